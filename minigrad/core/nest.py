@@ -1,0 +1,34 @@
+"""Nested lists, tuples and dicts: take one apart, and put its like together."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+
+def flatten(structure: Any) -> list[Any]:
+    """The leaves, from left to right."""
+    leaves: list[Any] = []
+    map_structure(leaves.append, structure)
+    return leaves
+
+
+def pack_sequence_as(structure: Any, flat_sequence: Iterable[Any]) -> Any:
+    """`structure` with other leaves."""
+    leaves = iter(flat_sequence)
+    return map_structure(lambda _: next(leaves), structure)
+
+
+def map_structure(func: Callable[[Any], Any], structure: Any) -> Any:
+    """Apply `func` to each leaf, and keep the containers and their types."""
+    kind: Any = type(structure)
+    if isinstance(structure, Mapping):
+        pairs = {key: map_structure(func, item) for key, item in structure.items()}
+        if isinstance(structure, defaultdict):
+            return kind(structure.default_factory, pairs)
+        return kind(pairs)
+    if isinstance(structure, list | tuple):
+        items = [map_structure(func, item) for item in structure]
+        return kind(*items) if hasattr(structure, "_fields") else kind(items)
+    return func(structure)
