@@ -1,0 +1,109 @@
+"""Streams of random numbers: TensorFlow's own when seeded, and NumPy's quicker one when not.
+
+Philox4x32-10 (Salmon et al., 2011) scrambles a counter with a key into a block of four 32-bit
+words. Any block can be computed without the ones before it, so NumPy computes them all at once.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from minigrad.core.dtypes import Array
+
+# Each run moves the counter on by this much per number, however few blocks it used.
+_BLOCKS_PER_NUMBER = 256
+_LOW = 0xFFFFFFFF
+_BLOCKS_AT_ONCE = 1 << 13  # few enough to stay in the processor's cache
+
+
+def philox(key: int, stream: int, counters: Array) -> Array:
+    """One row of four words for each counter. `stream` is the counter's upper 64 bits."""
+    words = np.empty((len(counters), 4), np.uint32)
+    multipliers = np.array([[0xD2511F53], [0xCD9E8D57]], np.uint64)
+    bumps = np.arange(10, dtype=np.uint64)[:, None] * np.array([0x9E3779B9, 0xBB67AE85], np.uint64)
+    keys = (np.array([key & _LOW, key >> 32], np.uint64) + bumps).astype(np.uint32)[:, :, None]
+    for start in range(0, len(counters), _BLOCKS_AT_ONCE):
+        part = counters[start : start + _BLOCKS_AT_ONCE]
+        even, odd = np.empty((2, 2, len(part)), np.uint32)  # words 0 and 2; words 1 and 3
+        even[0], odd[0], even[1], odd[1] = part, part >> 32, stream & _LOW, stream >> 32
+        for round_key in keys:
+            products = (even * multipliers)[::-1]
+            even, odd = (products >> 32).astype(np.uint32) ^ odd, products.astype(np.uint32)
+            even ^= round_key
+        words[start : start + len(part), 0::2] = even.T
+        words[start : start + len(part), 1::2] = odd.T
+    return words
+
+
+def _to_uniform(words: Array, dtype: np.dtype[Any]) -> Any:
+    """Random mantissas under the exponent of 1 give floats in [1, 2)."""
+    if dtype == np.float64:
+        high, low = (words[..., i::2].astype(np.uint64) for i in (0, 1))
+        return ((high & 0xFFFFF) << 32 | low | 1023 << 52).view(np.float64) - 1
+    if dtype == np.float16:
+        return (words & 0x3FF | 15 << 10).astype(np.uint16).view(np.float16) - 1
+    return (words & 0x7FFFFF | 127 << 23).view(np.float32) - 1
+
+
+def _box_muller(uniform: Array) -> Array:
+    """Each pair of uniform numbers gives a pair of normal ones."""
+    radius = np.sqrt(-2 * np.log(np.maximum(uniform[..., 0::2], 1e-7)))
+    angle = (2 * math.pi * uniform[..., 1::2].astype(np.float64)).astype(uniform.dtype)
+    normal = np.empty_like(uniform)
+    normal[..., 0::2], normal[..., 1::2] = np.sin(angle) * radius, np.cos(angle) * radius
+    return normal
+
+
+class Stream:
+    """The random numbers of one op in one session. Seeds of 0 and 0 mean "unseeded"."""
+
+    def __init__(self, seed: int, seed2: int) -> None:
+        self.seed, self.seed2, self.position = seed, seed2, 0
+        self._unseeded = None if seed or seed2 else np.random.SFC64()
+
+    def _blocks(self, offsets: Array) -> Array:
+        if self._unseeded is not None:
+            return self._unseeded.random_raw((len(offsets), 2)).view(np.uint32)
+        counters = offsets.astype(np.uint64) + np.uint64(self.position)
+        return philox(self.seed % 2**64, self.seed2 % 2**64, counters)
+
+    def words(self, count: int, blocks_reserved: int) -> Array:
+        words = self._blocks(np.arange((count + 3) // 4))
+        self.position += blocks_reserved
+        return words.reshape(-1)[:count]
+
+    def uniform(self, count: int, dtype: np.dtype[Any], numbers_reserved: int = 0) -> Any:
+        blocks_reserved = (numbers_reserved or count) * _BLOCKS_PER_NUMBER
+        words_each = 2 if dtype == np.float64 else 1
+        return _to_uniform(self.words(count * words_each, blocks_reserved), dtype)
+
+    def integers(self, count: int, dtype: np.dtype[Any]) -> Array:
+        """Unsigned integers as wide as `dtype`."""
+        words = self.words(count * dtype.itemsize // 4, count * _BLOCKS_PER_NUMBER)
+        return words.view(f"<u{dtype.itemsize}")
+
+    def normal(self, count: int, dtype: np.dtype[Any]) -> Array:
+        exact = np.promote_types(dtype, np.float32)
+        words = self.words((count + count % 2) * exact.itemsize // 4, count * _BLOCKS_PER_NUMBER)
+        return _box_muller(_to_uniform(words, exact))[:count].astype(dtype, copy=False)
+
+    def truncated_normal(self, count: int, dtype: np.dtype[Any]) -> Array:
+        """Normal numbers within two deviations. Each few of them draw from blocks of their own."""
+        exact = np.promote_types(dtype, np.float32)
+        per_block = 16 // exact.itemsize
+        result = np.empty((-(-count // per_block), per_block), exact)
+        filled = np.zeros(len(result), np.intp)
+        unfinished, attempt = np.arange(len(result)), 0
+        while unfinished.size:
+            offsets = unfinished * (per_block * _BLOCKS_PER_NUMBER // 4) + attempt
+            for draws in _box_muller(_to_uniform(self._blocks(offsets), exact)).T:
+                accepted = (np.abs(draws) < 2) & (filled[unfinished] < per_block)
+                groups = unfinished[accepted]
+                result[groups, filled[groups]] = draws[accepted]
+                filled[groups] += 1
+            unfinished, attempt = unfinished[filled[unfinished] < per_block], attempt + 1
+        self.position += count * _BLOCKS_PER_NUMBER
+        return result.reshape(-1)[:count].astype(dtype, copy=False)

@@ -1,0 +1,1 @@
+"""Variables, their initializers, and scopes that share them by name."""
