@@ -1,0 +1,155 @@
+"""From a schedule of ops to a program of NumPy calls, with the real shapes bound."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from minigrad.core import dtypes, shapes
+from minigrad.core.registry import Spec
+from minigrad.core.tensor import Operation, Tensor
+from minigrad.runtime.compiler.program import Call, Program, Value
+from minigrad.runtime.compiler.tracing import Traced, Untraceable, as_scalar, value_of
+from minigrad.runtime.interpreter import evaluate, failure
+from minigrad.runtime.schedule import Schedule
+from minigrad.runtime.state import State
+
+# A plan keeps no array that it made itself beyond this many elements.
+LARGEST_CONSTANT = 1 << 16
+
+
+def lower(run: Schedule, fed: Mapping[Tensor, shapes.Dims], state: State) -> Program:
+    """Shape rules run again here, on the shapes of this run, and find most faults beforehand."""
+    program = Program()
+    specs: dict[Tensor, Spec] = {}
+    values: dict[Tensor, Value] = {}
+
+    def start(x: Tensor, dims: shapes.Dims) -> Value:
+        specs[x], values[x] = Spec(x.dtype.base_dtype, dims), Value(x.dtype.numpy, dims)
+        values[x].tensor = x
+        return values[x]
+
+    program.feeds = [start(x, dims) for x, dims in fed.items()]
+    program.loads = {x.op.name: start(x, np.shape(state.variables[x.op.name])) for x in run.loads}
+    for op, inputs in run.steps:
+        program.op = op
+        given = [specs[x] for x in inputs]
+        try:
+            found = op.op_def.foresee(given, op.attrs)
+            results = _lower_op(program, op, given, [values[x] for x in inputs], found, state)
+        except Exception as error:
+            raise failure(op, given, error) from error
+        for y, spec, value in zip(op.outputs, found, results, strict=True):
+            if y not in fed:
+                specs[y] = Spec(
+                    spec.dtype.base_dtype, shapes.merge(spec.dims, value.dims), spec.known
+                )
+                values[y] = value
+                if value.tensor is None or (y.gradient_of is not None and value.call):
+                    value.tensor = y
+    program.stores = {variable.name: values[x] for variable, x in run.stores.items()}
+    program.results = [None if x is None else values[x] for x in run.results]
+    return program
+
+
+def _lower_op(
+    program: Program,
+    op: Operation,
+    specs: list[Spec],
+    inputs: list[Value],
+    outputs: list[Spec],
+    state: State,
+) -> list[Value]:
+    op_def, kept = op.op_def, state.kept_for(op)
+    if op_def.pure and all(y.constant is not None for y in outputs):
+        return [Value.of(y.constant) for y in outputs]
+    if not op_def.trusted or any(x.dtype.base_dtype is dtypes.string for x in [*specs, *outputs]):
+        return _call_by_name(program, run_checked, [op, kept, *inputs], {}, outputs, several=True)
+    if _needs_check(op, specs):
+        _call_by_name(program, check_shapes, [op, *inputs], {}, [], several=False)
+    # The kernel may look inside shapes and axes, so it gets those as real arrays.
+    arrays = [
+        x.constant
+        if x.dtype.is_integer and x.constant is not None and slot
+        else Traced(program, value)
+        for x, value, slot in zip(specs, inputs, _index_slots(op), strict=True)
+    ]
+    traced = None if kept or op_def.side_effects else _trace(program, op, arrays)
+    if traced is not None:
+        return [_with_dims(program, value, y) for value, y in zip(traced, outputs, strict=True)]
+    several = isinstance(op_def.rule(*specs, **op.attrs), list)
+    return _call_by_name(program, op_def.kernel, [*kept, *inputs], op.attrs, outputs, several)
+
+
+def _index_slots(op: Operation) -> list[bool]:
+    slots = op.op_def.inputs
+    extra = len(op.inputs) - len(slots)
+    return [slot.is_index for slot in slots for _ in range(1 + extra if slot.is_list else 1)]
+
+
+def _needs_check(op: Operation, specs: list[Spec]) -> bool:
+    """Whether the shape rule saw too little to vouch for a kernel that NumPy would let pass."""
+    if op.op_def.strict_shapes:
+        is_open = (
+            slot and x.constant is None for x, slot in zip(specs, _index_slots(op), strict=True)
+        )
+        return not all(shapes.is_full(x.dims) for x in specs) or any(is_open)
+    return not isinstance(op.op_def.kernel, np.ufunc) and any(x.dims is None for x in specs)
+
+
+def _trace(program: Program, op: Operation, arrays: list[Any]) -> list[Value] | None:
+    before = len(program.calls)
+    try:
+        results = op.op_def.kernel(*arrays, **op.attrs)
+        results = results if isinstance(results, list | tuple) else [results]
+        if any(
+            type(y) is np.ndarray and y.size > LARGEST_CONSTANT and all(y.strides) for y in results
+        ):
+            raise Untraceable
+        return list(map(value_of, results))
+    except Untraceable:
+        del program.calls[before:]
+        return None
+
+
+def _with_dims(program: Program, value: Value, spec: Spec) -> Value:
+    """What the rule knows of a new value's shape is added to what tracing found."""
+    if value.call is not None and value.call.op is program.op and value.dims is not None:
+        value.dims = shapes.merge(value.dims, spec.dims)
+    return value
+
+
+def _call_by_name(
+    program: Program,
+    function: Any,
+    args: list[Any],
+    attrs: dict[str, Any],
+    outputs: Sequence[Spec],
+    several: bool,
+) -> list[Value]:
+    assert program.op is not None
+    op_def = program.op.op_def
+    call = Call(program.op, function, args, attrs, [Value(y.dtype.numpy, y.dims) for y in outputs])
+    call.several, call.view = several, op_def.view
+    call.pure = function is not check_shapes and not (op_def.state or op_def.side_effects)
+    call.may_refuse = op_def.refuses_values or function is run_checked
+    call.overwrites = op_def.num_updated if function is op_def.kernel else 0
+    program.calls.append(call)
+    return [as_scalar(program, y) if y.dims == () else y for y in call.results]
+
+
+def _specs(op: Operation, arrays: Sequence[Any]) -> list[Spec]:
+    pairs = zip(op.inputs, arrays, strict=True)
+    return [Spec.of(np.asarray(array, x.dtype.numpy)) for x, array in pairs]
+
+
+def check_shapes(op: Operation, *arrays: Any) -> None:
+    """Run an op's shape rule now, because the shapes were not known when the plan was made."""
+    op.op_def.rule(*_specs(op, arrays), **op.attrs)
+
+
+def run_checked(op: Operation, kept: Sequence[Any], *arrays: Any) -> list[Any]:
+    """Run a user's op, or one on strings, with all the interpreter's care."""
+    return [output.known for output in evaluate(op, _specs(op, arrays), kept)]

@@ -1,0 +1,32 @@
+"""What lasts from one run to the next."""
+
+from __future__ import annotations
+
+import contextvars
+from typing import Any
+
+import numpy as np
+
+from minigrad.core.tensor import Operation
+
+# Kernels run in a copy of this context, where overflow gives inf and NaN in silence, as in
+# TensorFlow. Entering it costs a twentieth of what `np.errstate` does.
+QUIET = contextvars.Context()
+QUIET.run(np.seterr, all="ignore")
+
+
+class State:
+    """A session's memory: each variable's value by name, and what some ops keep for themselves."""
+
+    def __init__(self, executor: str = "compiler") -> None:
+        self.executor = executor
+        self.variables: dict[str, Any] = {}
+        self.of_ops: dict[Operation, Any] = {}
+
+    def kept_for(self, op: Operation) -> list[Any]:
+        """What the op's kernel takes before its inputs: a random op's stream, say."""
+        if op.op_def.state is None:
+            return []
+        if op not in self.of_ops:
+            self.of_ops[op] = op.op_def.state(op, self)
+        return [self.of_ops[op]]
