@@ -1,0 +1,2 @@
+def make_shortcut(trace, args, tensors):
+    return None

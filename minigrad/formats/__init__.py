@@ -1,0 +1,1 @@
+"""TensorFlow's files: checkpoints, graphs and event logs."""

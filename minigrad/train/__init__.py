@@ -1,0 +1,7 @@
+"""`tf.train`: optimizers, learning-rate schedules, moving averages and checkpoints."""
+
+from minigrad.train.adaptive import *
+from minigrad.train.moving_averages import *
+from minigrad.train.optimizer import GradientDescentOptimizer as GradientDescentOptimizer
+from minigrad.train.optimizer import Optimizer as Optimizer
+from minigrad.train.schedules import *
