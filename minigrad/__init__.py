@@ -5,6 +5,11 @@
 This file only gathers the public names. docs/architecture.md gives the order to read the rest in.
 """
 
+import sys as _sys
+import typing as _typing
+from importlib import import_module as _import
+
+from minigrad import compat as compat
 from minigrad import nn as nn
 from minigrad import summary as summary
 from minigrad import train as train
@@ -75,3 +80,22 @@ __version__ = "0.1.0"
 abs, pow, print, range, round, slice, tuple = abs_, pow_, print_, range_, round_, slice_, tuple_
 bool = dtypes.bool_
 newaxis = None
+
+if _typing.TYPE_CHECKING:
+    from minigrad import explain as explain
+    from minigrad.compat.alias import alias_as_tensorflow as alias_as_tensorflow
+
+
+def __getattr__(name: str) -> _typing.Any:
+    """These load on first use, which keeps `import minigrad` quick."""
+    if name == "explain":
+        return _import("minigrad.explain")
+    if name == "alias_as_tensorflow":
+        return _import("minigrad.compat.alias").alias_as_tensorflow
+    raise AttributeError(name)
+
+
+# So do TensorFlow's other names (`tf.math`, `tf.contrib`, `tf.to_float`): see compat/namespaces.py.
+compat.complete(_sys.modules[__name__], "")
+for _module in (dtypes, errors, nn, summary, train):
+    compat.complete(_module, _module.__name__.rpartition(".")[2])
