@@ -7,24 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigrad.core.dtypes import DType
-from minigrad.runtime.compiler.lowering import LARGEST_CONSTANT
 from minigrad.runtime.compiler.naming import Names, hint_for
 from minigrad.runtime.compiler.program import INDEX, Call, Method, Program, T, Value
 
-_OPERATORS: dict[Any, str] = {
-    np.add: "+",
-    np.subtract: "-",
-    np.multiply: "*",
-    np.divide: "/",
-    np.less: "<",
-    np.less_equal: "<=",
-    np.greater: ">",
-    np.greater_equal: ">=",
-}
+_ARITHMETIC: dict[Any, str] = {np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/"}
+_OPERATORS = _ARITHMETIC | {np.less: "<", np.less_equal: "<=", np.greater: ">"}
 
 # An array of this many elements is worth a `del` once it is no longer needed.
 _WORTH_FREEING = 1 << 14
+_LONGEST_INLINED = 60
 
 
 class Source(NamedTuple):
@@ -47,12 +38,12 @@ class _Writer:
     def __init__(self, program: Program) -> None:
         self.program, self.fresh = program, Names()
         self.lines: list[tuple[str, Call | None]] = []
-        self.namespace: dict[str, Any] = {"np": np}
         self.names: dict[Value, str] = {}
-        self.holder: dict[str, Value] = {}  # a name can pass on to the value written over its own
-        self.globals: dict[Any, str] = {}
-        self.expressions: dict[Value, str] = {}  # cheap views, written where they are used
+        self.expressions: dict[Value, str] = {}  # values that are written where they are used
+        self.holders: dict[Value, list[str]] = defaultdict(list)  # all names for a value's memory
         self.one_block_only: set[Value] = set()
+        self.uses = Counter(x for call in program.calls for x in call.inputs)
+        self.uses.update(2 * list(program.outputs()))
 
     def source(self) -> Source:
         program = self.program
@@ -62,108 +53,115 @@ class _Writer:
             self.write(f"{self.name(value)} = variables[{name!r}]")
         self.write_calls()
         for name, value in program.stores.items():
-            if (
-                value.call is None
-                or value.call.out is None
-                or value.call.out is not program.loads.get(name)
-            ):
-                self.write(f"variables[{name!r}] = {self.operand(value, scalar=True)}")
-        results = [
-            self.operand(value, scalar=True) if value else "None" for value in program.results
-        ]
+            old = program.loads.get(name)
+            if old is None or value.call is None or value.call.out is not old:
+                self.write(f"variables[{name!r}] = {self.operand(value, as_scalar=True)}")
+        results = [self.operand(x, as_scalar=True) if x else "None" for x in program.results]
         self.write(f"return [{', '.join(results)}]")
-        return Source(self.lines, self.namespace, self.names)
+        return Source(self.lines, self.fresh.namespace, self.names)
 
     def write(self, text: str, call: Call | None = None) -> None:
         self.lines.append(("    " + text, call))
 
     def write_calls(self) -> None:
         calls = self.program.calls
-        uses = Counter(
-            [x for call in calls for x in call.inputs] + 2 * list(self.program.outputs())
-        )
         dying: dict[int, list[Value]] = defaultdict(list)
         for value, position in self.program.last_uses().items():
             if value.call is not None and (value.size is None or value.size >= _WORTH_FREEING):
                 dying[position].append(value)
         dead: list[Value] = []
         for position, call in enumerate(calls):
+            following = calls[position + 1] if position + 1 < len(calls) else None
+            dead += dying.pop(position, ())
             if call.blocks is not None:
-                if not position or calls[position - 1].blocks is not call.blocks:
-                    self.write(f"for rows in {self.literal(call.blocks, 'blocks')}:")
-                self.write("    " + self.block_statement(call), call)
-            elif call.function is T or (
-                type(call.function) is Method and call.view and uses[call.results[0]] == 1
-            ):
-                self.expressions[call.results[0]] = self.expression(call)
+                if position == 0 or calls[position - 1].blocks is not call.blocks:
+                    self.write(f"for rows in {self.fresh.literal(call.blocks, 'blocks')}:")
+                self.write("    " + self.statement(call), call)
+                if following is None or following.blocks is call.blocks:
+                    continue
+            elif self.inline(call, following):
+                continue
             else:
                 self.write(self.statement(call), call)
-            dead += dying[position]
-            following = calls[position + 1] if position + 1 < len(calls) else None
-            if following and (call.blocks is None or following.blocks is not call.blocks):
-                self.free(dead)
+            names = [name for value in dead for name in self.holders.pop(value, ())]
+            if names and following is not None:
+                self.write(f"del {', '.join(names)}")
+            dead.clear()
 
-    def free(self, dead: list[Value]) -> None:
-        names = []
-        for value in dead:
-            if value in self.names and self.holder.get(self.names[value]) is value:
-                names.append(self.names[value])
-        if names:
-            self.write(f"del {', '.join(names)}")
-        dead.clear()
+    def inline(self, call: Call, following: Call | None) -> bool:
+        """Leave the call to be written inside the statement that uses it, if that reads better."""
+        if call.out is not None or call.several or len(call.results) != 1:
+            return False
+        (result,) = call.results
+        if type(call.function) is Method and call.view:  # as cheap later as now
+            is_once = self.uses[result] == 1 or call.function is T
+            fits = is_once and call.args[0] not in self.expressions
+        elif following is None or following.blocks or following.out is result:
+            fits = False
+        else:
+            is_part = result.tensor is None and following.op is call.op
+            fits = is_part and self.uses[result] == 1 and result in following.inputs
+        if not fits or len(text := self.expression(call)) > _LONGEST_INLINED:
+            return False
+        self.expressions[result] = text
+        return True
 
     def statement(self, call: Call) -> str:
         out = call.out
-        if (
-            out is not None
-            and out.call is None
-            and out is call.args[0]
-            and call.function in _OPERATORS
-        ):
-            self.rename(call.results[0], out)  # a variable, updated in place
-            return f"{self.names[out]} {_OPERATORS[call.function]}= {self.operand(call.args[1])}"
-        expression = self.expression(call)
-        targets = ", ".join(map(self.name, call.results))
-        if call.several and len(call.results) == 1:
-            targets = f"[{targets}]"
-        return f"{targets} = {expression}" if targets else expression
-
-    def block_statement(self, call: Call) -> str:
+        if out is None:
+            expression = self.expression(call)
+            if call.blocks is not None:
+                self.one_block_only.update(call.results)
+            targets = ", ".join(map(self.name, call.results))
+            if call.several and len(call.results) == 1:
+                targets = f"[{targets}]"
+            return f"{targets} = {expression}" if targets else expression
         (result,) = call.results
-
-        def block_of(x: Value) -> str:
-            has_rows = x.dims and len(x.dims) == len(result.dims or ()) and x.dims[0] != 1
-            return self.operand(x) + ("[rows]" if has_rows and x not in self.one_block_only else "")
-
-        operands = list(map(block_of, call.args))
-        if call.out is not None and call.out not in self.one_block_only:
-            self.rename(result, call.out)
-            return f"np.{call.function.__name__}({', '.join(operands)}, out={block_of(call.out)})"
-        self.one_block_only.add(result)
-        out = [] if call.out is None else [f"out={block_of(call.out)}"]
-        return f"{self.name(result)} = np.{call.function.__name__}({', '.join(operands + out)})"
+        self.holders[result] = self.holders.pop(out, [])
+        is_block_of_array = call.blocks is not None and out not in self.one_block_only
+        if call.blocks is not None and not is_block_of_array:
+            self.one_block_only.add(result)
+        if not (out.call is None or is_block_of_array or hint_for(out) == hint_for(result) == "t"):
+            return f"{self.name(result)} = {self.expression(call)}"
+        self.names[result] = self.names[out]  # a variable or a scratch array keeps its name
+        if out is call.args[0] and call.function in _ARITHMETIC and not is_block_of_array:
+            other = self.argument(call, call.args[1])
+            return f"{self.names[out]} {_ARITHMETIC[call.function]}= {other}"
+        return self.expression(call)
 
     def expression(self, call: Call) -> str:
-        function = call.function
-        on_scalars = call.is_ufunc and call.results[0].dims == ()
-        args = [
-            self.operand(x, on_scalars) if type(x) is Value else self.literal(x) for x in call.args
-        ]
+        function, args = call.function, [self.argument(call, x) for x in call.args]
+        if type(function) is Method or (call.out is None and _is_operator(call)):
+            for i, x in enumerate(call.args[: 1 if type(function) is Method else None]):
+                if x in self.expressions and _is_operator(x.call):
+                    args[i] = f"({args[i]})"
         if function is INDEX:
             return f"{args[0]}[{', '.join(map(_index_text, call.args[1])) or '()'}]"
+        if function is T:
+            return f"{args[0]}.T"
         if type(function) is Method:
-            return (
-                f"{args[0]}.T"
-                if function is T
-                else f"{args[0]}.{function.name}({', '.join(args[1:])})"
-            )
+            return f"{args[0]}.{function.name}({', '.join(args[1:])})"
         if call.out is None and function in _OPERATORS:
             return f"{args[0]} {_OPERATORS[function]} {args[1]}"
         if call.out is None and function is np.negative:
             return f"-{args[0]}"
-        args += [f"{key}={self.literal(value)}" for key, value in call.kwargs.items()]
-        args += [] if call.out is None else [f"out={self.names[call.out]}"]
+        args += [f"{key}={self.fresh.literal(value)}" for key, value in call.kwargs.items()]
+        args += [] if call.out is None else [f"out={self.argument(call, call.out)}"]
         return f"{self.function_name(call)}({', '.join(args)})"
+
+    def argument(self, call: Call, x: Any) -> str:
+        if type(x) is not Value:
+            return "" if call.function is INDEX else self.fresh.literal(x)
+        text = self.operand(x, as_scalar=call.is_ufunc and call.results[0].dims == ())
+        if call.blocks is None or x in self.one_block_only:
+            return text
+        has_rows = x.dims and len(x.dims) == len(call.results[0].dims or ()) and x.dims[0] != 1
+        return f"{text}[rows]" if has_rows else text
+
+    def operand(self, value: Value, as_scalar: bool) -> str:
+        if value.constant is not None:
+            return self.fresh.constant(value, as_scalar)
+        return self.expressions.get(value) or self.names[value]
 
     def function_name(self, call: Call) -> str:
         function = call.function
@@ -172,55 +170,18 @@ class _Writer:
             return f"np.{owner.__name__}.{name}"
         if vars(np).get(name) is function:
             return f"np.{name}"
-        is_kernel = call.op is not None and function is call.op.op_def.kernel
-        return self.literal(function, f"{call.op.type}_kernel" if call.op and is_kernel else name)
+        if call.op is not None and function is call.op.op_def.kernel:
+            name = f"{call.op.type}_kernel"
+        return self.fresh.literal(function, name)
 
     def name(self, value: Value) -> str:
         self.names[value] = self.fresh.new(hint_for(value))
-        self.holder[self.names[value]] = value
+        self.holders[value].append(self.names[value])
         return self.names[value]
 
-    def rename(self, value: Value, like: Value) -> None:
-        self.names[value] = self.names[like]
-        self.holder[self.names[like]] = value
 
-    def operand(self, value: Value, scalar: bool = False) -> str:
-        """Among scalars a constant is quickest as a scalar, and among arrays as a 0-d array."""
-        array = value.constant
-        if array is None:
-            return self.expressions.get(value) or self.names[value]
-        scalar = scalar and array.ndim == 0
-        is_small = array.size <= 16 and array.dtype != object
-        key = (
-            (array.dtype, array.shape, array.tobytes(), scalar) if is_small else (id(array), scalar)
-        )
-        if key not in self.globals:
-            if not all(array.strides) and array.size <= LARGEST_CONSTANT:
-                array = array.copy()  # BLAS cannot take a broadcast array
-            self.globals[key] = self.fresh.new(hint_for(value))
-            self.namespace[self.globals[key]] = array[()] if scalar else array
-        return self.globals[key]
-
-    def literal(self, item: Any, hint: str = "") -> str:
-        """Numbers and strings are written out by `repr`. All else stays an object, with a name."""
-        if isinstance(item, DType | np.dtype) and np.dtype(item) != object:
-            return f"np.{np.dtype(item).name}"
-        if _is_plain(item):
-            return repr(item)
-        if id(item) not in self.globals:
-            name = self.globals[id(item)] = self.fresh.new(hint or type(item).__name__)
-            self.namespace[name] = item
-        return self.globals[id(item)]
-
-
-def _is_plain(item: Any) -> bool:
-    if type(item) is tuple:
-        return all(map(_is_plain, item))
-    return (
-        item is None
-        or type(item) in (bool, int, str)
-        or (type(item) is float and np.isfinite(item))
-    )
+def _is_operator(call: Call) -> bool:
+    return call.function in _OPERATORS or call.function is np.negative
 
 
 def _index_text(part: Any) -> str:

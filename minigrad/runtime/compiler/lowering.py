@@ -10,14 +10,11 @@ import numpy as np
 from minigrad.core import dtypes, shapes
 from minigrad.core.registry import Spec
 from minigrad.core.tensor import Operation, Tensor
-from minigrad.runtime.compiler.program import Call, Program, Value
+from minigrad.runtime.compiler.program import LARGEST_CONSTANT, Call, Program, Value
 from minigrad.runtime.compiler.tracing import Traced, Untraceable, as_scalar, value_of
 from minigrad.runtime.interpreter import evaluate, failure
 from minigrad.runtime.schedule import Schedule
 from minigrad.runtime.state import State
-
-# A plan keeps no array that it made itself beyond this many elements.
-LARGEST_CONSTANT = 1 << 16
 
 
 def lower(run: Schedule, fed: Mapping[Tensor, shapes.Dims], state: State) -> Program:
@@ -34,13 +31,16 @@ def lower(run: Schedule, fed: Mapping[Tensor, shapes.Dims], state: State) -> Pro
     program.feeds = [start(x, dims) for x, dims in fed.items()]
     program.loads = {x.op.name: start(x, np.shape(state.variables[x.op.name])) for x in run.loads}
     for op, inputs in run.steps:
-        program.op = op
+        program.op, first_call = op, len(program.calls)
         given = [specs[x] for x in inputs]
         try:
             found = op.op_def.foresee(given, op.attrs)
             results = _lower_op(program, op, given, [values[x] for x in inputs], found, state)
         except Exception as error:
             raise failure(op, given, error) from error
+        if op.forward is None and _sizes_may_clash(given):
+            for call in program.calls[first_call:]:
+                call.may_refuse = True
         for y, spec, value in zip(op.outputs, found, results, strict=True):
             if y not in fed:
                 specs[y] = Spec(
@@ -52,6 +52,11 @@ def lower(run: Schedule, fed: Mapping[Tensor, shapes.Dims], state: State) -> Pro
     program.stores = {variable.name: values[x] for variable, x in run.stores.items()}
     program.results = [None if x is None else values[x] for x in run.results]
     return program
+
+
+def _sizes_may_clash(inputs: list[Spec]) -> bool:
+    arrays = [x.dims for x in inputs if x.dims != ()]
+    return len(arrays) > 1 and not all(map(shapes.is_full, arrays))
 
 
 def _lower_op(

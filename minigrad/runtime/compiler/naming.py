@@ -4,26 +4,34 @@ from __future__ import annotations
 
 import builtins
 import keyword
+import math
 import re
 from typing import Any
 
 import numpy as np
 
+from minigrad.core.dtypes import DType
 from minigrad.core.tensor import Operation, Tensor
-from minigrad.runtime.compiler.program import Value
+from minigrad.runtime.compiler.program import LARGEST_CONSTANT, Value, constant_key
 
 _RESERVED = {*keyword.kwlist, *dir(builtins), "np", "run", "rows", "variables"}
-_LONGEST = 40
+_LONGEST_NAME = 30
 
 
 class Names:
-    """Hands out identifiers, each once. Nothing but letters, digits and _ survives from a hint."""
+    """Hands out identifiers, each once, and collects the objects that the code refers to."""
 
     def __init__(self) -> None:
+        self.namespace: dict[str, Any] = {"np": np}
         self._times_used: dict[str, int] = {}
+        self._globals: dict[Any, str] = {}
 
     def new(self, hint: str) -> str:
-        stem = re.sub("[^a-z0-9]+", "_", hint.lower())[-_LONGEST:].strip("_")
+        """Nothing but letters, digits and _ survives from `hint`."""
+        stem = re.sub("[^a-z0-9]+", "_", hint.lower()).strip("_")
+        if len(stem) > _LONGEST_NAME:  # keep whole words from both ends
+            head, tail = stem[: _LONGEST_NAME // 2], stem[-_LONGEST_NAME // 2 :]
+            stem = f"{head.rpartition('_')[0] or head}_{tail.partition('_')[2] or tail}"
         if not stem[:1].isalpha():
             stem = f"t{stem}"
         name = f"{stem}_" if stem in _RESERVED else stem
@@ -33,43 +41,61 @@ class Names:
         self._times_used[name] = 1
         return name
 
+    def constant(self, value: Value, as_scalar: bool) -> str:
+        """Among scalars a constant is quickest as a scalar, and among arrays as a 0-d array."""
+        array, as_scalar = value.constant, as_scalar and value.dims == ()
+        key = (constant_key(value), as_scalar)
+        if key not in self._globals:
+            if not all(array.strides) and array.size <= LARGEST_CONSTANT:
+                array = array.copy()  # BLAS cannot take a broadcast array
+            self._globals[key] = self.new(_constant_hint(value))
+            self.namespace[self._globals[key]] = array[()] if as_scalar else array
+        return self._globals[key]
+
+    def literal(self, item: Any, hint: str = "") -> str:
+        """Numbers and strings are written out by `repr`. All else stays an object, with a name."""
+        if isinstance(item, DType | np.dtype) and np.dtype(item) != object:
+            return f"np.{np.dtype(item).name}"
+        if _is_plain(item):
+            return repr(item)
+        if id(item) not in self._globals:
+            name = self._globals[id(item)] = self.new(hint or type(item).__name__)
+            self.namespace[name] = item
+        return self._globals[id(item)]
+
+
+def _is_plain(item: Any) -> bool:
+    if type(item) is tuple:
+        return all(map(_is_plain, item))
+    if type(item) is float:
+        return math.isfinite(item)
+    return item is None or type(item) in (bool, int, str)
+
 
 def hint_for(value: Value) -> str:
-    if value.constant is not None:
-        return _constant_hint(value)
-    if value.tensor is not None:
-        return _tensor_hint(value.tensor)
-    assert value.call is not None
-    step = getattr(value.call.function, "__name__", "") if value.call.is_ufunc else "part"
-    return f"{_op_hint(value.call.op)}_{step}"
+    """`d_w` for the gradient of `w`, and `t` for what exists only inside a kernel."""
+    return "t" if value.tensor is None else _tensor_hint(value.tensor)
 
 
 def _tensor_hint(tensor: Tensor) -> str:
     prefix = ""
     while tensor.gradient_of is not None:
         prefix, tensor = f"d_{prefix}", tensor.gradient_of
-    op = tensor.op
-    if op.op_def.num_updated > tensor.value_index:
+    op: Operation = tensor.op
+    if tensor.value_index < op.op_def.num_updated:
         op = op.inputs[tensor.value_index].op
-    return prefix + _op_hint(op.variable or op)
-
-
-def _op_hint(op: Operation | None) -> str:
-    if op is None:
-        return "result"
-    if op.forward is not None:
-        return f"d_{op.forward.name}_{op.type}" if op.forward.forward is None else f"dd_{op.type}"
-    return op.type if op.op_def.num_updated else op.name
+    if op.variable is not None:
+        return prefix + op.variable.name
+    return prefix + ("t" if op.forward is not None else op.name)
 
 
 def _constant_hint(value: Value) -> str:
     array = value.constant
-    if array.ndim == 0 and array.dtype.kind in "fiu":
-        return {0: "zero", 1: "one", 2: "two"}.get(array.item()) or _spelt(array.item())
-    if value.tensor is not None:
-        return _tensor_hint(value.tensor)
-    return "ones" if array.dtype.kind == "f" and np.all(array == 1) else "constant"
-
-
-def _spelt(number: Any) -> str:
-    return f"c_{number:.4g}".replace("c_-", "c_minus_").replace("e-", "em")
+    if array.size and array.dtype.kind in "fiu":
+        first = array.flat[0].item()
+        if array.ndim == 0:
+            spelt = f"c_{first:.4g}".replace("c_-", "minus_").replace("e-", "e_minus_")
+            return {0: "zero", 1: "one", 2: "two"}.get(first, spelt)
+        if first in (0, 1) and (array == first).all():
+            return "ones" if first else "zeros"
+    return "constant" if value.tensor is None else _tensor_hint(value.tensor)

@@ -10,6 +10,9 @@ import numpy as np
 from minigrad.core.shapes import Dims, size_of
 from minigrad.core.tensor import Operation, Tensor
 
+# A plan keeps no array that it made itself beyond this many elements.
+LARGEST_CONSTANT = 1 << 16
+
 
 class Value:
     """An array in a program: fed, loaded from a variable, constant, or the result of a call.
@@ -36,6 +39,14 @@ class Value:
 
     def made_by(self, function: Any) -> bool:
         return self.call is not None and self.call.function is function
+
+
+def constant_key(value: Value) -> Any:
+    """Equal for equal small constants; a large one is known only as itself."""
+    array = value.constant
+    if array.size > 16 or array.dtype == object:
+        return id(array)
+    return array.dtype, array.shape, array.tobytes()
 
 
 class Method(NamedTuple):

@@ -10,6 +10,7 @@ from minigrad.runtime.compiler.passes.copies import add_copies
 from minigrad.runtime.compiler.passes.dead_code import drop_unused
 from minigrad.runtime.compiler.passes.factors import gather_factors
 from minigrad.runtime.compiler.passes.folding import fold_constants
+from minigrad.runtime.compiler.passes.layout import widen_bounds
 from minigrad.runtime.compiler.passes.sharing import share_subexpressions
 from minigrad.runtime.compiler.passes.simplify import simplify
 from minigrad.runtime.compiler.program import Program
@@ -20,6 +21,7 @@ PASSES: list[Callable[[Program], None]] = [
     share_subexpressions,
     gather_factors,
     drop_unused,
+    widen_bounds,
     add_copies,
     reuse_buffers,
     run_in_blocks,

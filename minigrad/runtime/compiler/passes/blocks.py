@@ -37,7 +37,7 @@ def run_in_blocks(program: Program) -> None:
 
 
 def _is_large_ufunc(call: Call) -> bool:
-    if not call.is_ufunc:
+    if not call.is_ufunc or any(x.size is None for x in call.args):
         return False
     return (call.results[0].size or 0) * 4 >= _FEWEST_BLOCKS * BLOCK_BYTES
 

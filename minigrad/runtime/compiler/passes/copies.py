@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import numpy as np
 
-from minigrad.runtime.compiler.program import Program, Value
+from minigrad.runtime.compiler.program import RESHAPE, Program, T, Value
 from minigrad.runtime.interpreter import own_copy
 
 
 def add_copies(program: Program) -> None:
     """See that each fetched array is the caller's own, and each variable's array only its own."""
+    _let_sole_views_own(program)
     _copy_before_overwriting(program)
     taken: set[Value] = set()
 
@@ -32,6 +35,15 @@ def add_copies(program: Program) -> None:
 def is_new(value: Value) -> bool:
     """Whether this run made the value's memory, so that nothing outside the run can see it."""
     return value.call is not None and not value.call.view
+
+
+def _let_sole_views_own(program: Program) -> None:
+    """A transpose or reshape of a new array that nothing else uses is as good as new itself."""
+    uses = Counter([x for call in program.calls for x in call.inputs])
+    uses.update(program.outputs())
+    for call in program.calls:
+        if call.function in (T, RESHAPE) and is_new(call.args[0]) and uses[call.args[0]] == 1:
+            call.view = False
 
 
 def _copy(program: Program, value: Value, function: object, view: bool = False) -> Value:

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from minigrad.runtime.compiler.lowering import LARGEST_CONSTANT
-from minigrad.runtime.compiler.program import Call, Program, Value
+from minigrad.runtime.compiler.program import LARGEST_CONSTANT, Call, Program, Value
 
 
 def fold_constants(program: Program) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minigrad.runtime.compiler.program import Call, Program, Value
+from minigrad.runtime.compiler.program import Call, Program, Value, constant_key
 
 
 def share_subexpressions(program: Program) -> None:
@@ -24,6 +24,4 @@ def share_subexpressions(program: Program) -> None:
 def _identity(arg: Any) -> Any:
     if type(arg) is not Value:
         return repr(arg)  # slices cannot be hashed before Python 3.12
-    if arg.constant is not None and arg.constant.size <= 16 and arg.dtype != object:
-        return arg.dtype, arg.dims, arg.constant.tobytes()
-    return arg if arg.constant is None else id(arg.constant)
+    return arg if arg.constant is None else constant_key(arg)

@@ -68,7 +68,9 @@ def _smallest_form(program: Program, x: Value, result: Value) -> Value:
         x = x.call.args[0]
     if x.size == 1 and x.dims != ():
         if x.made_by(RESHAPE) and x.call is not None and x.call.args[0].dims == ():
-            return x.call.args[0]  # type: ignore[no-any-return]
+            scalar: Value = x.call.args[0]
+            scalar.tensor = x.tensor if scalar.tensor is None else scalar.tensor
+            return scalar
         if not (program.op and program.op.op_def.num_updated and result.size == 1):
             return as_scalar(program, x)
     return x
