@@ -49,10 +49,10 @@ def constant(
     if dims is not None and dims != array.shape:
         if verify_shape:
             raise TypeError(f"Expected a value of shape {shapes.show(dims)}, not {array.shape}.")
-        if not shapes.is_full(dims) or array.size > math.prod(dims):
+        if not shapes.is_full(dims) or array.size > max(1, math.prod(dims)):
             raise ValueError(f"{array.size} elements do not fit the shape {shapes.show(dims)}.")
         padded = np.full(math.prod(dims), array.flat[-1] if array.size else 0, array.dtype)
-        padded[: array.size] = array.reshape(-1)
+        padded[: array.size] = array.reshape(-1)[: padded.size]
         array = padded.reshape(dims)
     array.flags.writeable = False
     return apply("Const", name=name, value=array)

@@ -1,0 +1,28 @@
+"""Branches, calls and debugging."""
+
+from ops.arguments import (
+    Case,
+    flags,
+    real,
+)
+
+import minigrad as tf
+
+
+def product_or_square(x, y, p):
+    return tf.cond(p, lambda: x * y, lambda: x * x)
+
+
+def square_with_its_own_gradient(x):
+    return tf.custom_gradient(lambda x: (x * x, lambda grad: 2 * x * grad))(x)
+
+
+CASES = [
+    Case("If", product_or_square, real(), real("~"), flags("")),
+    Case("Call", lambda x, y: tf.function(lambda a, b: (a * b, b))(x, y), real(), real("~")),
+    Case("IdentityN", square_with_its_own_gradient, real()),
+    Case("Print", lambda x: tf.Print(x, [x], first_n=0), real()),
+    Case("CheckNumerics", tf.check_numerics, real(), "message"),
+    Case("Assert", lambda x: tf.Assert(tf.size(x) >= 0, [x]), real()),
+    Case("PyFunc", lambda x: tf.py_func(lambda array: array, [x], x.dtype), real()),
+]
