@@ -64,7 +64,7 @@ class Body:
 
 
 def call(bodies: Sequence[Body], predicate: Tensor | None, name: str) -> Operation:
-    """Add the op that runs `bodies[0]`, or `bodies[1]` when there is a predicate and it is false."""
+    """Add the op that runs `bodies[0]`, or `bodies[1]` if there is a predicate and it is false."""
     graph = get_default_graph()
     updated = [
         outer for body in bodies for inner, outer in body.sources.items() if inner in body.updated

@@ -17,11 +17,18 @@ from minigrad.core.tensor import Operand, Operation, Tensor, TensorLike
 @registered
 def apply(op_type: str, *args: TensorLike, name: str | None = None, **attrs: Any) -> Tensor:
     """Add an op to the graph, and return its first output."""
-    return apply_op(op_type, *args, name=name, **attrs).outputs[0]
+    return (get_default_graph().build_op or build_op)(op_type, args, attrs, name).outputs[0]
 
 
 def apply_op(op_type: str, *args: TensorLike, name: str | None = None, **attrs: Any) -> Operation:
-    """Add an op to the graph: turn its inputs into tensors, and check their dtypes."""
+    """Add an op to the graph, and return the op."""
+    return (get_default_graph().build_op or build_op)(op_type, args, attrs, name)
+
+
+def build_op(
+    op_type: str, args: Sequence[TensorLike], attrs: dict[str, Any], name: str | None
+) -> Operation:
+    """Turn an op's inputs into tensors, check their dtypes, and add it."""
     op_def, name = OPS[op_type], name or op_type
     if all(isinstance(arg, Tensor) for arg in args):
         graph, inputs = graph_for(args), list(args)
@@ -65,9 +72,7 @@ def convert_to_tensor(
                 return convert_to_tensor(value, preferred_dtype, name)
             except TypeError:
                 pass
-        array = to_array(value, wanted)
-        array.flags.writeable = False
-        return apply("Const", name=name, value=array)
+        return get_default_graph().add_constant(to_array(value, wanted), name)
     if wanted is not None and tensor.dtype.base_dtype is not wanted:
         raise ValueError(f"Expected {wanted.name}, but got {tensor!r}. Use tf.cast.")
     return tensor
@@ -75,17 +80,20 @@ def convert_to_tensor(
 
 def convert_alike(**values: TensorLike) -> list[Tensor]:
     """Tensors of one dtype for named values: literals take the dtype of a tensor among them."""
-    dtype, tensors = _first_dtype(list(values.values())), []
+    dtype, tensors = next(filter(None, map(_first_dtype, values.values())), None), []
     for name, value in values.items():
-        tensors.append(_convert(value, dtype, name))
-        dtype = dtype or tensors[0].dtype.base_dtype
-        if tensors[-1].dtype.base_dtype is not dtype:
-            raise _mixed_dtypes("This op", dtype, tensors[-1])
+        tensor = _convert(value, dtype, name)
+        dtype = dtype or tensor.dtype.base_dtype
+        if tensor.dtype.base_dtype is not dtype:
+            raise _mixed_dtypes("This op", dtype, tensor)
+        tensors.append(tensor)
     return tensors
 
 
 def _convert(value: TensorLike, dtype: DType | None, name: str) -> Tensor:
     """Only literals are given `dtype`: a tensor of another is left for the caller to refuse."""
+    if isinstance(value, Operand):
+        return value.as_tensor()
     return convert_to_tensor(value, _first_dtype(value) or dtype, name)
 
 
@@ -140,13 +148,13 @@ def _mixed_dtypes(what: str, expected: DType, tensor: Tensor) -> TypeError:
 
 
 def _holds_tensors(value: Any) -> bool:
-    return isinstance(value, list | tuple) and _first_dtype(value) is not None
+    return isinstance(value, (list, tuple)) and _first_dtype(value) is not None
 
 
 def _first_dtype(value: Any) -> DType | None:
     """The dtype of the first tensor in `value`, which may be a nested list."""
     if isinstance(value, Operand):
         return value.dtype.base_dtype
-    if isinstance(value, list | tuple) and not set(map(type, value)) <= {int, float}:
+    if isinstance(value, (list, tuple)) and not set(map(type, value)) <= {int, float}:
         return next(filter(None, map(_first_dtype, value)), None)
     return None

@@ -82,21 +82,23 @@ class name_scope:
     def __init__(
         self, name: str | None, default_name: str | None = None, values: Iterable[Any] | None = None
     ) -> None:
-        self.name, self._values = name if name is not None else default_name, values or ()
+        self.name, self._values = name if name is not None else default_name, values
         self._open: list[tuple[Graph, str, bool]] = []
 
     def __enter__(self) -> str:
-        graph = graph_for(self._values)
-        scope = graph.scope_for(self.name)
-        is_other_graph = graph is not get_default_graph()
-        self._open.append((graph, graph.building.scope, is_other_graph))
-        if is_other_graph:
+        graph = default = get_default_graph()
+        if self._values and not default.is_eager:
+            graph = graph_for(self._values)
+        building, scope = graph.building, graph.scope_for(self.name)
+        self._open.append((graph, building.scope, graph is not default))
+        if graph is not default:
             defaults.graphs.append(graph)
-        graph.building.scope = scope
+        building.scope = scope
         return scope
 
     def __exit__(self, *_: object) -> None:
-        graph, graph.building.scope, is_other_graph = self._open.pop()
+        graph, scope, is_other_graph = self._open.pop()
+        graph.building.scope = scope
         if is_other_graph:
             remove_last(defaults.graphs, graph)
 

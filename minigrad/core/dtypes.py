@@ -7,16 +7,8 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-__all__ = [
-    "DType",
-    "as_dtype",
-    "string",
-    "complex64",
-    "complex128",
-    "float16",
-    "float32",
-    "float64",
-]
+__all__ = ["DType", "as_dtype", "string", "complex64", "complex128"]
+__all__ += ["float16", "float32", "float64"]
 __all__ += ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 
 Array = npt.NDArray[Any]
@@ -67,8 +59,7 @@ class DType:
         except TypeError:
             return False
 
-    def __hash__(self) -> int:
-        return self.as_datatype_enum
+    __hash__ = object.__hash__
 
     def __reduce__(self) -> tuple[Any, ...]:
         return as_dtype, (self.name,)

@@ -6,12 +6,13 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-from minigrad.core.registry import FUNCTIONS, OpDef
+from minigrad.core.dtypes import Array
+from minigrad.core.registry import FUNCTIONS, OPS, OpDef
 from minigrad.core.tensor import Line, Operation, Tensor, describe_inputs
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -44,6 +45,8 @@ class Graph:
     #: The graph around this one, if this is a branch of a `cond` or the body of a `function`.
     outer: Graph | None = None
     is_eager = False
+    #: A kind of graph may have a quicker way than `apply.build_op`.
+    build_op: Callable[..., Operation] | None = None
 
     def __init__(self) -> None:
         self.seed: int | None = None
@@ -80,6 +83,11 @@ class Graph:
             op.index = len(self._ops)
             self._ops[op.name] = op
         return op
+
+    def add_constant(self, value: Array, name: str | None) -> Tensor:
+        """A tensor for an array, which from now on is the graph's own."""
+        value.flags.writeable = False
+        return self.create_op(OPS["Const"], (), {"value": value}, name or "Const").outputs[0]
 
     def capture(self, tensor: Tensor) -> Tensor:
         """The tensor that ops of this graph use for `tensor`. A plain graph takes only its own."""

@@ -31,8 +31,11 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
     NumPy values keep their dtype unless one is asked for. Python floats become float32, and ints
     int32 if they fit.
     """
-    if type(value) is float and dtype is not None and dtype.is_floating and abs(value) < 6e4:
+    if type(value) in (float, int) and dtype is not None and dtype.is_floating and abs(value) < 6e4:
         return np.array(value, dtype.numpy)  # the commonest case, and too small to overflow
+    is_plain = type(value) is np.ndarray and value.dtype.kind in "bif"
+    if is_plain and (dtype or as_dtype(value.dtype)).numpy == value.dtype:
+        return np.array(value, order="C")
     array = _as_plain_array(value)
     from_numpy = not isinstance(value, list | tuple) and hasattr(value, "__array__")
     if array.dtype.kind in "OSU" and dtype in (None, dtypes.string):

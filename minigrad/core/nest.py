@@ -9,9 +9,9 @@ from typing import Any
 
 def flatten(structure: Any) -> list[Any]:
     """The leaves, from left to right."""
-    leaves: list[Any] = []
-    map_structure(leaves.append, structure)
-    return leaves
+    if isinstance(structure, (list, tuple)):
+        return [leaf for item in structure for leaf in flatten(item)]
+    return flatten(list(structure.values())) if isinstance(structure, Mapping) else [structure]
 
 
 def pack_sequence_as(structure: Any, flat_sequence: Iterable[Any]) -> Any:
@@ -28,7 +28,7 @@ def map_structure(func: Callable[[Any], Any], structure: Any) -> Any:
         if isinstance(structure, defaultdict):
             return kind(structure.default_factory, pairs)
         return kind(pairs)
-    if isinstance(structure, list | tuple):
+    if isinstance(structure, (list, tuple)):
         items = [map_structure(func, item) for item in structure]
         return kind(*items) if hasattr(structure, "_fields") else kind(items)
     return func(structure)

@@ -19,7 +19,7 @@ from minigrad.runtime.compiler.shortcut import MISS
 
 __all__ = ["TensorSpec", "function"]
 
-# A function that is given new Python numbers all the time is traced for each, but not kept for each.
+# A function that is always given new Python numbers is traced for each, but not kept for each.
 _MOST_TRACES = 64
 
 
@@ -169,7 +169,7 @@ def _key(described: Any) -> Any:
 
 
 class _ByIdentity:
-    """Makes a key of an object that has no hash, and keeps it alive so that its id stays its own."""
+    """A key for an object that has no hash. It keeps it alive, so that its id stays its own."""
 
     def __init__(self, item: Any) -> None:
         self.item = item

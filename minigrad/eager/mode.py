@@ -12,17 +12,20 @@ from typing import Any
 import numpy as np
 
 from minigrad.core import errors
+from minigrad.core.apply import build_op
 from minigrad.core.context import GraphKeys, get_default_graph
+from minigrad.core.dtypes import Array, DType, as_dtype
 from minigrad.core.graph import Graph, defaults, remove_last, user_line
 from minigrad.core.registry import OpDef, Spec
 from minigrad.core.tensor import Operation, Tensor
+from minigrad.eager.repeats import Verdict, key_of, verdict_on
 from minigrad.eager.tensors import EagerRef, EagerTensor, EagerVariable
-from minigrad.runtime.interpreter import evaluate, own_copy
+from minigrad.runtime.interpreter import evaluate
 from minigrad.runtime.state import QUIET, State
 
 __all__ = ["disable_eager_execution", "eager_mode", "enable_eager_execution", "executing_eagerly"]
 
-_MOST_STREAMS_KEPT = 1024
+_MOST_KEPT = 1024
 
 
 class EagerGraph(Graph):
@@ -37,6 +40,59 @@ class EagerGraph(Graph):
         #: The variables whose arrays an eager tensor may share, which must not be updated in place.
         self.lent: set[str] = set()
         self._variable_numbers = itertools.count()
+        self._verdicts: dict[Any, Verdict | None] = {}
+        self.build_op = self._build_op
+
+    def _build_op(
+        self, op_type: str, args: Sequence[Any], attrs: dict[str, Any], name: str | None
+    ) -> Operation:
+        key = key_of(op_type, args, attrs)
+        try:
+            verdict = self._verdicts.get(key)
+        except TypeError:  # an attribute has no hash
+            key = verdict = None
+        op = QUIET.copy().run(self._repeat, verdict, list(args), attrs) if verdict else None
+        if op is None:
+            op = build_op(op_type, args, attrs, name)
+            if key is not None and key not in self._verdicts:
+                if len(self._verdicts) >= _MOST_KEPT:
+                    self._verdicts.clear()
+                self._verdicts[key] = verdict_on(op, args)
+        if defaults.tapes:
+            op.line = user_line()
+        return op
+
+    def _repeat(
+        self, verdict: Verdict, inputs: list[Any], attrs: dict[str, Any]
+    ) -> Operation | None:
+        """Run a kernel unchecked. If it fails, the checked way will fail too, and say why."""
+        op_def, conversions, dtypes = verdict
+        for position, convert in conversions:
+            inputs[position] = convert(inputs[position])
+        op = Operation(self, op_def, inputs, attrs)
+        arrays = [x.known for x in inputs]
+        try:
+            if op_def.num_updated:
+                with self.lock:
+                    for position in range(op_def.num_updated):
+                        arrays[position] = np.array(self.state.variables[inputs[position].op.name])
+                    op.outputs = self._tensors(dtypes, op_def.kernel(*arrays, **attrs))
+                    self._store(op)
+            else:
+                op.outputs = self._tensors(dtypes, op_def.kernel(*arrays, **attrs))
+        except Exception:
+            return None
+        for tape in defaults.tapes:
+            tape.record(op)
+        return op
+
+    def _tensors(self, dtypes: list[DType], results: Any) -> list[Tensor]:
+        if type(results) not in (list, tuple):
+            return [EagerTensor(self, dtypes[0], np.asarray(results))]
+        return [EagerTensor(self, d, np.asarray(y)) for d, y in zip(dtypes, results, strict=True)]
+
+    def add_constant(self, value: Array, name: str | None) -> Tensor:
+        return EagerTensor(self, as_dtype(value.dtype), value)
 
     def create_op(
         self, op_def: OpDef, inputs: Sequence[Tensor], attrs: dict[str, Any], name: str
@@ -46,7 +102,7 @@ class EagerGraph(Graph):
             if type(x) is not EagerTensor:
                 return self._run_on_variables(op)
         if op_def.type == "Const":
-            op.outputs = [self.tensor(Spec.of(attrs["value"]))]
+            op.outputs = [self.add_constant(attrs["value"], name)]
         elif op_def.type == "VariableV2":
             self._make_variable(op, name)
         elif op_def.type in ("Placeholder", "PlaceholderWithDefault") and not inputs:
@@ -59,13 +115,10 @@ class EagerGraph(Graph):
             op.outputs = self._run(op, inputs)
         return op
 
-    def tensor(self, spec: Spec) -> Tensor:
-        assert spec.known is not None
-        return EagerTensor(self, spec.dtype, spec.known)
-
     def _run(self, op: Operation, inputs: Sequence[Spec]) -> list[Tensor]:
         kept = self._kept_for(op) if op.op_def.state else ()
-        return [self.tensor(y) for y in QUIET.copy().run(evaluate, op, inputs, kept)]
+        outputs: list[Any] = QUIET.copy().run(evaluate, op, inputs, kept)
+        return [EagerTensor(self, y.dtype, y.known) for y in outputs]
 
     def _kept_for(self, op: Operation) -> list[Any]:
         """No op runs twice here, so ops with the same settings share a random stream instead."""
@@ -74,7 +127,7 @@ class EagerGraph(Graph):
         kept = self.state.of_ops.pop(key, None) or op.op_def.state(op, self.state)
         if op.type != "Call":
             self.state.of_ops[key] = kept
-        if len(self.state.of_ops) > _MOST_STREAMS_KEPT:
+        if len(self.state.of_ops) > _MOST_KEPT:
             del self.state.of_ops[next(iter(self.state.of_ops))]
         return [kept]
 
@@ -90,24 +143,31 @@ class EagerGraph(Graph):
         self.lent.discard(name)
 
     def read(self, ref: Tensor) -> Spec:
-        value = self.state.variables.get(ref.op.name)
-        self.lent.add(ref.op.name)
-        known = None if value is None else np.asarray(value, ref.dtype.numpy)
-        return Spec(ref.dtype.base_dtype, ref.dims if known is None else known.shape, known)
+        name, dtype = ref.op.name, ref.dtype.base_dtype
+        with self.lock:
+            value = self.state.variables.get(name)
+            self.lent.add(name)
+        if value is None:
+            return Spec(dtype, ref.dims)
+        return EagerTensor(self, dtype, np.asarray(value, dtype.numpy))
 
     def _run_on_variables(self, op: Operation) -> Operation:
-        refs = op.inputs[: op.op_def.num_updated]
         with self.lock:
             given = [x if type(x) is EagerTensor else self.read(self.capture(x)) for x in op.inputs]
             op.outputs = self._run(op, given)
-            for ref, old, new in zip(refs, given, op.outputs, strict=False):
+            for old, new in zip(given[: op.op_def.num_updated], op.outputs, strict=False):
                 if old.known is not None and old.dims != new.dims:
-                    message = (
-                        f"In eager mode a variable keeps its shape, {old.dims}; got {new.dims}."
-                    )
+                    message = f"An eager variable keeps its shape, {old.dims}; got {new.dims}."
                     raise errors.InvalidArgumentError(None, op, message)
-                self.state.variables[ref.op.name] = new.known if new.dims else own_copy(new.known)
+            self._store(op)
         return op
+
+    def _store(self, op: Operation) -> None:
+        for position in range(op.op_def.num_updated):
+            name, value = op.inputs[position].op.name, op.outputs[position].known
+            assert value is not None
+            self.state.variables[name] = value if value.ndim else value[()]
+            self.lent.add(name)
 
     @property
     def seed(self) -> int | None:

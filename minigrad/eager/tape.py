@@ -9,9 +9,11 @@ from typing import Any
 from minigrad.autodiff.backward import backpropagate, fill_unconnected, seed_for
 from minigrad.autodiff.gradients import source_of
 from minigrad.core import nest, shapes
-from minigrad.core.context import graph_for, name_scope
+from minigrad.core.context import get_default_graph, graph_for, name_scope
 from minigrad.core.graph import defaults, remove_last
 from minigrad.core.tensor import Operand, Operation, Tensor
+from minigrad.eager.replay import replay
+from minigrad.eager.tensors import EagerTensor, EagerVariable
 from minigrad.ops.constants import zeros
 from minigrad.ops.gathering import one_hot
 from minigrad.ops.joining import concat, stack
@@ -68,18 +70,19 @@ class GradientTape:
         self.ops, self._watched, self._variables = [], set(), {}
 
     def record(self, op: Operation) -> None:
+        watched, is_eager = self._watched, op.graph.is_eager
         for x in op.inputs:
             if x.owner is not None:
-                self._meet_variable(x)
-            elif not op.graph.is_eager and x.op.type == "Identity" and x.op.variable is not None:
-                if x not in self._watched:  # `w/read` was built with `w`, before the tape began
-                    self.record(x.op)
-        if not self._watched.isdisjoint(op.inputs):
+                self._meet_variable(x, x.owner())
+            elif not is_eager and x.op.type == "Identity" and x.op.variable and x not in watched:
+                self.record(x.op)  # `w/read` was built with `w`, before the tape began
+        if not watched.isdisjoint(op.inputs):
             self.ops.append(op)
-            self._watched.update([y for y in op.outputs if y.dtype.is_floating])
+            for y in op.outputs:
+                if y.dtype.is_floating:
+                    watched.add(y)
 
-    def _meet_variable(self, ref: Tensor) -> None:
-        variable = ref.owner and ref.owner()
+    def _meet_variable(self, ref: Tensor, variable: Variable | None) -> None:
         if self._watches_variables and variable is not None and variable.trainable:
             self._watched.add(ref)
             self._variables[variable] = None
@@ -93,9 +96,12 @@ class GradientTape:
     ) -> Any:
         """The gradient of the sum of `target` for each of `sources`, nested as they are."""
         ys = nest.flatten(target)
-        weights = [None] * len(ys) if output_gradients is None else nest.flatten(output_gradients)
-        with self._reading():
+        weights = None if output_gradients is None else nest.flatten(output_gradients)
+        self._begin_reading()
+        try:
             grads = self._backward(ys, weights, nest.flatten(sources), unconnected_gradients)
+        finally:
+            self._end_reading()
         return nest.pack_sequence_as(sources, grads)
 
     def jacobian(
@@ -111,7 +117,8 @@ class GradientTape:
         count = shapes.size_of(y.dims)
         if count is None:
             raise ValueError(f"jacobian needs to know the shape of {y!r}.")
-        with self._reading():
+        self._begin_reading()
+        try:
             units = (reshape(one_hot(i, count, dtype=y.dtype), y.dims) for i in range(count))
             rows = [self._backward([y], [unit], xs, unconnected_gradients) for unit in units]
             results: list[Tensor | None] = []
@@ -121,22 +128,25 @@ class GradientTape:
                     results.append(zeros(full, x.dtype))
                 else:
                     results.append(None if grads[0] is None else reshape(stack(grads), full))
+        finally:
+            self._end_reading()
         return nest.pack_sequence_as(sources, results)
 
     def _backward(
-        self, ys: list[Any], weights: list[Any], sources: list[Any], how: str
+        self, ys: list[Any], weights: list[Any] | None, sources: list[Any], how: str
     ) -> list[Any]:
-        xs = list(map(_source, sources))
-        pairs = zip(map(_source, ys), weights, strict=True)
-        seeds = [
-            (y, seed_for(y, weight))
-            for y, weight in pairs
-            if y in self._watched and y.dtype.is_floating
-        ]
-        return fill_unconnected(backpropagate(self.ops, seeds, xs), xs, how)
+        xs, ys = list(map(_source, sources)), list(map(_source, ys))
+        grads = None
+        if get_default_graph().is_eager and not defaults.tapes and weights is None:
+            grads = replay(self.ops, ys, xs)
+        if grads is None:
+            with name_scope("gradient_tape", values=ys):
+                pairs = zip(ys, weights or [None] * len(ys), strict=True)
+                live = [(y, w) for y, w in pairs if y in self._watched and y.dtype.is_floating]
+                grads = backpropagate(self.ops, [(y, seed_for(y, w)) for y, w in live], xs)
+        return fill_unconnected(grads, xs, how)
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _begin_reading(self) -> None:
         if self._is_spent:
             raise RuntimeError(
                 "This tape is spent. A graph stays, and can be differentiated again and again; in "
@@ -145,17 +155,16 @@ class GradientTape:
             )
         if not self.persistent:
             remove_last(defaults.tapes, self)
-        try:
-            with name_scope("gradient_tape", values=self._watched):
-                yield
-        finally:
-            if not self.persistent:
-                self._is_spent, variables = True, self._variables
-                self.reset()
-                self._variables = variables
+
+    def _end_reading(self) -> None:
+        if not self.persistent:
+            self._is_spent, self.ops, self._watched = True, [], set()
 
 
 def _source(item: Any) -> Tensor:
+    if type(item) in (EagerTensor, EagerVariable) and get_default_graph().is_eager:
+        tensor: Tensor = getattr(item, "ref", item)
+        return tensor
     if not isinstance(item, Operand):
         raise TypeError(f"Gradients are of tensors and for tensors or variables, not {item!r}.")
     return graph_for([item]).capture(source_of(item))

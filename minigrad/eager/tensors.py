@@ -10,7 +10,8 @@ import numpy as np
 from minigrad.core.context import get_default_graph
 from minigrad.core.dtypes import Array, DType
 from minigrad.core.errors import OperatorNotAllowedInGraphError
-from minigrad.core.graph import Graph
+from minigrad.core.graph import Graph, defaults
+from minigrad.core.registry import OPS
 from minigrad.core.tensor import Operand, Operation, Tensor
 from minigrad.runtime.interpreter import own_copy
 from minigrad.variables.variable import Variable
@@ -84,7 +85,8 @@ class EagerTensor(_HasValue, Tensor):
         raise NotImplementedError("An eager tensor has its value already: use .numpy().")
 
     def __repr__(self) -> str:
-        return f"<tf.Tensor: shape={self.dims}, dtype={self.dtype.name}, numpy={_text(self.known, True)}>"
+        description = f"shape={self.dims}, dtype={self.dtype.name}"
+        return f"<tf.Tensor: {description}, numpy={_text(self.known, True)}>"
 
     def __str__(self) -> str:
         return f"tf.Tensor({_text(self.known, False)}, shape={self.dims}, dtype={self.dtype.name})"
@@ -106,7 +108,7 @@ class EagerRef(Tensor):
 class EagerVariable(_HasValue, Variable):
     """A variable made in eager mode. It takes new values at once, and needs no initializer."""
 
-    dtype = property(lambda self: self.ref.dtype.base_dtype)  # type: ignore[assignment]
+    dtype = property(lambda self: self.ref.dtype.base_dtype)
 
     def _array(self) -> Array:
         if get_default_graph().outer is not None:  # today's value would be baked into the trace
@@ -117,11 +119,20 @@ class EagerVariable(_HasValue, Variable):
         return self._current()
 
     def _current(self) -> Array:
-        value: Array = self.graph.read(self.ref).known
+        graph: Any = self.graph
+        value: Array = graph.read(self.ref).known
         return value
 
     def as_tensor(self) -> Tensor:
-        return self.read_value()
+        """Each use is an Identity op on the variable, by which a tape sees it."""
+        graph: Any = self.ref.graph
+        if get_default_graph() is not graph:
+            return self.read_value()
+        op = Operation(graph, OPS["Identity"], (self.ref,), {})
+        op.outputs = [graph.read(self.ref)]
+        for tape in defaults.tapes:
+            tape.record(op)
+        return op.outputs[0]
 
     initialized_value = as_tensor
 

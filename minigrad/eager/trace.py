@@ -88,8 +88,9 @@ class Trace:
                 self.graph.as_result(y) for y in nest.flatten(returned) if y is not None
             ]
         self.layout = nest.map_structure(lambda y: y is not None, returned)
-        self.fetches = [*self.outputs, *self.graph.effects]
-        self.captured = {x: y.known for x, y in self.graph.stands_for.items() if y.owner is None}
+        self.fetches: list[Tensor | Operation] = [*self.outputs, *self.graph.effects]
+        outside = self.graph.stands_for.items()
+        self.captured: dict[Tensor, Any] = {x: y.known for x, y in outside if y.owner is None}
         self.updated = {x.op.name for x in Body(self.graph, self.outputs).updated}
 
     def _argument(self, described: Any) -> Any:

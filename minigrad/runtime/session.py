@@ -54,6 +54,8 @@ class Session:
         self._lock = threading.RLock()  # runs take turns, so each sees and leaves a whole state
         self._blocks = ExitStack()
         self._closed = False
+        #: How many ops the graph had at its runs, by which `explain` sees it grow in a loop.
+        self.graph_sizes: set[int] = set()
 
     def run(
         self,
@@ -80,6 +82,7 @@ class Session:
 
     def _run(self, fetches: Any, feed_dict: Mapping[Any, Any] | None) -> Any:
         self._check_usable()
+        self.graph_sizes.add(self.graph.version)
         elements = read_fetches(self.graph, fetches)
         feeds = read_feeds(self.graph, feed_dict)
         plan = None

@@ -31,7 +31,7 @@ __all__ = [
 
 
 class _WithSlots(Optimizer):
-    """An optimizer whose step is one op on a variable, its slots, some settings and the gradient."""
+    """An optimizer whose step is one op on a variable, its slots, settings and the gradient."""
 
     def __init__(
         self,
@@ -43,12 +43,8 @@ class _WithSlots(Optimizer):
         **attrs: Any,
     ) -> None:
         super().__init__(use_locking, name)
-        self._op_type, self._first_values, self._settings, self._attrs = (
-            op_type,
-            slots,
-            settings,
-            attrs,
-        )
+        self._op_type, self._attrs = op_type, attrs
+        self._first_values, self._settings = slots, settings
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
         for var in var_list:

@@ -8,7 +8,14 @@ from typing import Any
 from minigrad.autodiff.gradients import gradients
 from minigrad.core import nest
 from minigrad.core.apply import apply, convert_to_tensor
-from minigrad.core.context import GraphKeys, control_dependencies, graph_for, init_scope, name_scope
+from minigrad.core.context import (
+    GraphKeys,
+    control_dependencies,
+    get_default_graph,
+    graph_for,
+    init_scope,
+    name_scope,
+)
 from minigrad.core.indexed_slices import IndexedSlices
 from minigrad.core.tensor import Tensor, TensorLike
 from minigrad.eager.tape import GradientTape
@@ -36,6 +43,7 @@ class Optimizer:
             raise ValueError("An optimizer needs a name.")
         self._use_locking, self._name, self._slots = use_locking, name, Slots()
         self._converted: dict[Any, Tensor] = {}  # the settings of the step being built
+        self._last_variables: list[Variable] = []
 
     def get_name(self) -> str:
         return self._name
@@ -99,8 +107,10 @@ class Optimizer:
             )
         variables = [variable for _, variable in pairs]
         graph = graph_for(variables)
-        with graph.as_default(), init_scope():
-            self._create_slots(variables)
+        if variables != self._last_variables:  # in eager mode, every step comes this way
+            with graph.as_default(), init_scope():
+                self._create_slots(variables)
+            self._last_variables = variables
         with name_scope(name, self._name, variables) as scope:
             self._scope, self._converted = scope, {}
             self._prepare()
@@ -130,13 +140,13 @@ class Optimizer:
 
     def _setting(self, value: Any, var: Variable, name: str) -> Tensor:
         """A rate or the like, given as a number, tensor or function, in the variable's dtype."""
-        key = (name, id(value), var.dtype.base_dtype)
+        dtype = var.ref.dtype.base_dtype
+        key = (name, id(value), dtype)
         if key not in self._converted:
             given = value() if callable(value) else value
             with name_scope(self._scope):
-                self._converted[key] = cast(
-                    convert_to_tensor(given, None, name, var.dtype), var.dtype
-                )
+                tensor = convert_to_tensor(given, None, name, dtype)
+                self._converted[key] = tensor if tensor.dtype is dtype else cast(tensor, dtype)
         return self._converted[key]
 
     # What a subclass fills in
@@ -160,7 +170,7 @@ class Optimizer:
         return self._apply_sparse(IndexedSlices(summed, rows, grad.dense_shape), var)
 
     def _finish(self, update_ops: list[Any], name_scope: str) -> Any:
-        return group(update_ops, name=name_scope)
+        return None if get_default_graph().is_eager else group(update_ops, name=name_scope)
 
     # Slots
 

@@ -52,7 +52,9 @@ class RandomGraph:
 
     def grow(self, moves=None):
         move = self.random.choice(moves or self.PURE * 2 + self.STATEFUL)
-        waits = self.random.sample(self.updates, min(len(self.updates), self.random.choice([0, 0, 1])))
+        waits = self.random.sample(
+            self.updates, min(len(self.updates), self.random.choice([0, 0, 1]))
+        )
         try:
             with tf.control_dependencies(waits):
                 made = move(self, self.any())
@@ -152,7 +154,17 @@ class RandomGraph:
         return tf.cond(self.flag, body, body)
 
     PURE = (unary, binary, binary, with_constant, product, reduction, view, copying)
-    STATEFUL = (noise, gradient, gradient, assignment, assignment, scatter, training, training, branch)
+    STATEFUL = (
+        noise,
+        gradient,
+        gradient,
+        assignment,
+        assignment,
+        scatter,
+        training,
+        training,
+        branch,
+    )
 
     def fetches(self):
         some = self.random.sample(self.tensors, self.random.randint(0, 3))
@@ -193,14 +205,21 @@ def compare_executors(seed):
         mock.patch.object(cache, "MOST_SHAPES_PER_KIND", 1),
     ):
         graph = RandomGraph(seed)
-        skipped = [name for name in OPTIONAL_PASSES if seed % 5 == 0 and graph.random.random() < 0.3]
+        skipped = [
+            name for name in OPTIONAL_PASSES if seed % 5 == 0 and graph.random.random() < 0.3
+        ]
         compiled, reference = tf.Session(skip_passes=skipped), tf.Session(executor="interpreter")
         initializer, variables = tf.global_variables_initializer(), tf.global_variables()
         for session in (compiled, reference):
             session.run(initializer)
         first, second = graph.fetches(), graph.fetches()
         size, compared, handed_out = graph.random.choice([3, 7]), 0, []
-        for fetches, rows in [(first, size)] * 3 + [(second, size), (first, 1), (first, 3), (first, 7)]:
+        for fetches, rows in [(first, size)] * 3 + [
+            (second, size),
+            (first, 1),
+            (first, 3),
+            (first, 7),
+        ]:
             feeds = graph.feeds(rows)
             originals = {x: np.copy(value) for x, value in feeds.items()}
             got, expected = (outcome(session, fetches, feeds) for session in (compiled, reference))

@@ -95,7 +95,7 @@ class PlanCache:
 
 
 def can_compile(run: Schedule, state: State) -> bool:
-    """A plan is bound to its variables' shapes, so it cannot give them first values or new shapes."""
+    """A plan is bound to its variables' shapes, so it cannot initialise or reshape them."""
     has_values = all(x.op.name in state.variables for x in run.loads)
     return has_values and all(op.attrs.get("validate_shape", True) for op, _ in run.steps)
 

@@ -96,6 +96,6 @@ def _constant_hint(value: Value) -> str:
         if array.ndim == 0:
             spelt = f"c_{first:.4g}".replace("c_-", "minus_").replace("e-", "e_minus_")
             return {0: "zero", 1: "one", 2: "two"}.get(first, spelt)
-        if first in (0, 1) and (array == first).all():
+        if array.dtype.kind == "f" and first in (0, 1) and (array == first).all():
             return "ones" if first else "zeros"
     return "constant" if value.tensor is None else _tensor_hint(value.tensor)

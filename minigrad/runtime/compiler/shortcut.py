@@ -47,11 +47,8 @@ def key_of(fetches: Any) -> Any:
         return (kind, *map(key_of, fetches))
     if isinstance(fetches, Mapping):
         return (kind, *map(repr, fetches), *map(key_of, fetches.values()))
-    return (
-        fetches
-        if kind in LEAVES or isinstance(fetches, Tensor | Variable | IndexedSlices)
-        else None
-    )
+    is_leaf = kind in LEAVES or isinstance(fetches, Tensor | Variable | IndexedSlices)
+    return fetches if is_leaf else None
 
 
 def make_shortcut(
@@ -60,9 +57,9 @@ def make_shortcut(
     is_plain = len(feed_keys) == len(plan.fed) and not any(isinstance(k, tuple) for k in feed_keys)
     if not is_plain or any(x.dtype.base_dtype is dtypes.string for x in plan.fed):
         return None
-    if not all(map(shapes.is_full, plan.fed.values())) or None in map(
-        key_of, nest.flatten(fetches)
-    ):
+    if None in map(key_of, nest.flatten(fetches)):
+        return None
+    if not all(map(shapes.is_full, plan.fed.values())):
         return None
     namespace = {"MISS": MISS, "asarray": np.asarray, "run": plan.function, "blame": plan.blame}
     namespace |= {
@@ -89,4 +86,4 @@ def make_shortcut(
         result = f"pack({result})"
     text = _TEMPLATE.format(convert="; ".join(convert), misfit=" or ".join(misfit), result=result)
     exec(text, namespace)
-    return namespace.pop("shortcut")  # type: ignore[return-value]
+    return namespace.pop("shortcut")  # type: ignore[no-any-return]

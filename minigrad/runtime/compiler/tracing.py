@@ -42,7 +42,7 @@ def _loop_dtypes(ufunc: np.ufunc, operands: tuple[Any, ...], _: str) -> tuple[np
 
 def call_ufunc(program: Program, ufunc: np.ufunc, *operands: Any) -> Value:
     """Add a ufunc call on Values and Python numbers. Numbers take the dtype of what they meet."""
-    kinds = tuple([x.dtype if type(x) is Value else type(x) for x in operands])
+    kinds: Any = tuple([x.dtype if type(x) is Value else type(x) for x in operands])
     # A dtype equals its Python type, so the cache must be told which operands are which.
     *taken, dtype = _loop_dtypes(ufunc, kinds, "".join([type(x).__name__ for x in operands]))
     values = [

@@ -26,11 +26,8 @@ def run_in_blocks(program: Program) -> None:
             program.calls.append(call)  # it can go before the loop
             continue
         if chain and not (call is not None and _continues(chain, call)):
-            _add_loop(
-                program,
-                chain,
-                {y for c in chain for y in c.results if last_use.get(y, 0) >= position},
-            )
+            needed_later = {y for c in chain for y in c.results if last_use.get(y, 0) >= position}
+            _add_loop(program, chain, needed_later)
             chain = []
         if call is not None:
             (chain if _is_large_ufunc(call) else program.calls).append(call)
@@ -69,9 +66,8 @@ def _add_loop(program: Program, chain: list[Call], needed_later: set[Value]) -> 
                 continue
             if y in needed_later:
                 program.op = call.op
-                call.out = program.add(np.empty, [y.dims, y.dtype], Value(y.dtype, y.dims)).results[
-                    0
-                ]
+                call.out = Value(y.dtype, y.dims)
+                program.add(np.empty, [y.dims, y.dtype], call.out)
                 call.out.tensor = y.tensor
             else:
                 one_block_only.add(y)

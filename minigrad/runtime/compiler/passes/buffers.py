@@ -20,8 +20,8 @@ def reuse_buffers(program: Program) -> None:
             continue
         result, is_update = call.results[0], call.op is not None and call.op.op_def.num_updated
         variable = old_value_of.get(result) if is_update else None
-        candidates = [x for x in call.args if x is variable] + [x for x in call.args if is_new(x)]
-        for x in candidates:
+        own = [x for x in call.inputs if x is variable]
+        for x in own + [x for x in call.inputs if is_new(x)]:
             fits = x.dtype == result.dtype and x.dims == result.dims
             is_largest = shapes.is_full(x.dims) or not any(
                 shapes.may_stretch(x.dims, other.dims) for other in call.args if other is not x

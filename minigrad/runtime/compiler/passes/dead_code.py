@@ -6,7 +6,7 @@ from minigrad.runtime.compiler.program import Program
 
 
 def drop_unused(program: Program) -> None:
-    """Drop the calls that lead to no fetch and no variable, such as those only needed for a shape."""
+    """Drop the calls that lead to no fetch and no variable, as one needed only for its shape."""
     needed, kept = set(program.outputs()), []
     for call in reversed(program.calls):
         if not call.pure or call.may_refuse or not needed.isdisjoint(call.results):

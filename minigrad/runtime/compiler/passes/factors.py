@@ -27,9 +27,9 @@ from minigrad.runtime.compiler.tracing import call_ufunc
 
 # For each NumPy call, the sets of arguments which, scaled together, scale its result.
 _LINEAR: dict[object, list[tuple[int, ...]]] = {
-    **{
-        f: [(0,)] for f in (np.divide, np.add.reduce, np.broadcast_to, RESHAPE, TRANSPOSE, T, INDEX)
-    },
+    **{view: [(0,)] for view in (np.broadcast_to, RESHAPE, TRANSPOSE, T, INDEX)},
+    np.add.reduce: [(0,)],
+    np.divide: [(0,)],
     np.multiply: [(0,), (1,)],
     DOT: [(0,), (1,)],
     np.add: [(0, 1)],
@@ -81,9 +81,9 @@ def _scaling(call: Call) -> tuple[int, float] | None:
         return None
     for position in (0, 1) if call.function is np.multiply else (0,):
         number = number_in(call.args[1 - position])
-        if number and _SMALLEST < abs(number) < _LARGEST:
-            if call.args[position].dtype == call.results[0].dtype:
-                return position, number if call.function is np.multiply else 1 / number
+        keeps_dtype = call.args[position].dtype == call.results[0].dtype
+        if number and _SMALLEST < abs(number) < _LARGEST and keeps_dtype:
+            return position, number if call.function is np.multiply else 1 / number
     return None
 
 
@@ -102,15 +102,11 @@ def _routes(program: Program) -> dict[Call, tuple[int, ...]]:
         choices = _LINEAR.get(call.function, [])
         if call.function is op.op_def.kernel and op.op_def.linear_in:
             choices = [(position,) for position in op.op_def.linear_in]
-        # Best is a route that goes on toward the loss. Failing that, a constant can take the factor.
-        for is_free in (
-            lambda x: x.call in routes,
-            lambda x: x.call in routes or _is_small_constant(x),
-        ):
-            route = next((r for r in choices if all(is_free(call.args[i]) for i in r)), None)
-            if route is not None:
-                routes[call] = route
-                break
+        # Best is a route that goes on toward the loss. Failing that, a constant takes the factor.
+        ends = {r: [call.args[i] for i in r if call.args[i].call not in routes] for r in choices}
+        free = [route for route in choices if all(map(_is_small_constant, ends[route]))]
+        if free:
+            routes[call] = min(free, key=lambda route: bool(ends[route]))
     return routes
 
 

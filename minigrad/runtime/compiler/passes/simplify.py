@@ -29,9 +29,9 @@ def _simpler_view(program: Program, call: Call) -> Value | None:
     x, dims = call.args[0], call.results[0].dims
     if x.call is None:
         return None
-    source = x.call.args[0] if x.call.args else None
+    source: Any = x.call.args[0] if x.call.args else None
     if call.function is T and x.made_by(T):
-        return source
+        return source  # type: ignore[no-any-return]
     if x.made_by(RESHAPE) and (call.function is RESHAPE or (x.size == 1 and dims == ())):
         return Traced(program, source).reshape(dims).value
     if call.function is RESHAPE and x.made_by(np.broadcast_to) and source.dims == ():
