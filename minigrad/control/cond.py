@@ -8,7 +8,7 @@ from typing import Any
 
 from minigrad.control.calls import Body, call, results_of
 from minigrad.control.debugging import Assert
-from minigrad.control.subgraph import SubGraph
+from minigrad.control.subgraph import OrderedGraph, SubGraph
 from minigrad.core import dtypes, nest
 from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import control_dependencies, get_default_graph, name_scope
@@ -69,7 +69,8 @@ def _unwrapped(result: Any, strict: bool) -> Any:
 
 
 def _trace(branch: Branch, label: str, strict: bool) -> tuple[Any, Body]:
-    graph = SubGraph(get_default_graph())
+    outer = get_default_graph()
+    graph = OrderedGraph(outer) if isinstance(outer, OrderedGraph) else SubGraph(outer)
     with graph.tracing(), name_scope(label):
         returned = _with_sorted_keys(_unwrapped(branch(), strict))
         if returned is None:
@@ -82,11 +83,9 @@ def _with_sorted_keys(returned: Any) -> Any:
     """So that two dicts with the same keys have their leaves in the same order."""
     if type(returned) is dict:
         return {key: _with_sorted_keys(returned[key]) for key in sorted(returned)}
-    return (
-        type(returned)(map(_with_sorted_keys, returned))
-        if type(returned) in (list, tuple)
-        else returned
-    )
+    if type(returned) in (list, tuple):
+        return type(returned)(map(_with_sorted_keys, returned))
+    return returned
 
 
 def _check_alike(if_true: Any, if_false: Any, then_body: Body, else_body: Body) -> None:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from minigrad.core import dtypes
 from minigrad.core.apply import add_op, convert_to_tensor
 from minigrad.core.graph import Graph, defaults
-from minigrad.core.registry import OPS
+from minigrad.core.registry import OPS, OpDef
 from minigrad.core.tensor import Operation, Tensor
 from minigrad.ops.constants import constant
 from minigrad.ops.shaping import identity
@@ -90,3 +90,27 @@ class SubGraph(Graph):
                 return constant(True, dtypes.bool_)
         tensor = self.capture(convert_to_tensor(value))
         return identity(tensor) if tensor.dtype.is_ref else tensor
+
+
+class OrderedGraph(SubGraph):
+    """A sub-graph whose updates and other effects all happen, in the order Python gave them."""
+
+    def __init__(self, outer: Graph) -> None:
+        super().__init__(outer)
+        self._last_update: dict[Operation | None, Operation] = {}
+
+    def create_op(
+        self, op_def: OpDef, inputs: Sequence[Tensor], attrs: dict[str, Any], name: str
+    ) -> Operation:
+        inputs = list(map(self.capture, inputs))
+        # The world outside counts as one more variable, None, which every side effect updates.
+        world = [None] if op_def.side_effects else []
+        touched = [x.op.variable for x in inputs if x.dtype.is_ref] + world
+        waits = [self._last_update[v] for v in touched if v in self._last_update]
+        with self.control_dependencies(waits):
+            op = super().create_op(op_def, inputs, attrs, name)
+        for variable in [x.op.variable for x in inputs[: op_def.num_updated]] + world:
+            self._last_update[variable] = op
+        if op_def.num_updated or op_def.side_effects:
+            self.effects.append(op)
+        return op

@@ -136,15 +136,16 @@ class GradientTape:
         self, ys: list[Any], weights: list[Any] | None, sources: list[Any], how: str
     ) -> list[Any]:
         xs, ys = list(map(_source, sources)), list(map(_source, ys))
-        grads = None
+        watched, grads = [x for x in xs if x in self._watched], None
         if get_default_graph().is_eager and not defaults.tapes and weights is None:
-            grads = replay(self.ops, ys, xs)
+            grads = replay(self.ops, ys, watched)
         if grads is None:
             with name_scope("gradient_tape", values=ys):
                 pairs = zip(ys, weights or [None] * len(ys), strict=True)
                 live = [(y, w) for y, w in pairs if y in self._watched and y.dtype.is_floating]
-                grads = backpropagate(self.ops, [(y, seed_for(y, w)) for y, w in live], xs)
-        return fill_unconnected(grads, xs, how)
+                grads = backpropagate(self.ops, [(y, seed_for(y, w)) for y, w in live], watched)
+        found = dict(zip(watched, grads, strict=True))
+        return fill_unconnected([found.get(x) for x in xs], xs, how)
 
     def _begin_reading(self) -> None:
         if self._is_spent:

@@ -125,8 +125,8 @@ class EagerVariable(_HasValue, Variable):
 
     def as_tensor(self) -> Tensor:
         """Each use is an Identity op on the variable, by which a tape sees it."""
-        graph: Any = self.ref.graph
-        if get_default_graph() is not graph:
+        graph: Any = get_default_graph()
+        if not graph.is_eager:
             return self.read_value()
         op = Operation(graph, OPS["Identity"], (self.ref,), {})
         op.outputs = [graph.read(self.ref)]

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from minigrad.control.calls import Body, call, results_of
-from minigrad.control.subgraph import SubGraph
+from minigrad.control.subgraph import OrderedGraph
 from minigrad.core import nest
 from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import get_default_graph, name_scope
 from minigrad.core.graph import Graph, defaults
-from minigrad.core.registry import OpDef, Spec
+from minigrad.core.registry import Spec
 from minigrad.core.tensor import Operation, Tensor
 from minigrad.eager.mode import EAGER
 from minigrad.eager.tensors import EagerTensor
@@ -24,31 +24,12 @@ from minigrad.ops.shaping import identity
 from minigrad.runtime.session import Session
 
 
-class FunctionGraph(SubGraph):
-    """A graph in which updates and other effects keep the order that Python gave them."""
+class FunctionGraph(OrderedGraph):
+    """The body of a `tf.function`, which may make variables in its first trace only."""
 
     def __init__(self, outer: Graph, may_make_variables: bool) -> None:
         super().__init__(outer)
         self.may_make_variables, self.made_variables = may_make_variables, False
-        self._last_update: dict[Operation | None, Operation] = {}
-
-    def create_op(
-        self, op_def: OpDef, inputs: Sequence[Tensor], attrs: dict[str, Any], name: str
-    ) -> Operation:
-        inputs = list(map(self.capture, inputs))
-        # The world outside counts as one more variable, None, which every side effect updates.
-        world = [None] if op_def.side_effects else []
-        touched = [x.op.variable for x in inputs if x.dtype.is_ref] + world
-        waits = [
-            self._last_update[variable] for variable in touched if variable in self._last_update
-        ]
-        with self.control_dependencies(waits):
-            op = super().create_op(op_def, inputs, attrs, name)
-        for variable in [x.op.variable for x in inputs[: op_def.num_updated]] + world:
-            self._last_update[variable] = op
-        if op_def.num_updated or op_def.side_effects:
-            self.effects.append(op)
-        return op
 
     def variable_class(self) -> Any:
         if not self.may_make_variables:
@@ -71,9 +52,8 @@ class Trace:
     def __init__(
         self, function: Callable[..., Any], described: Any, may_make_variables: bool
     ) -> None:
-        self.name = (
-            re.sub("[^A-Za-z0-9]+", "_", getattr(function, "__name__", "")).strip("_") or "f"
-        )
+        words = re.findall("[A-Za-z0-9]+", getattr(function, "__name__", ""))
+        self.name = "_".join(words) or "f"
         self.graph = FunctionGraph(get_default_graph(), may_make_variables)
         self.described, self.times_run = described, 0
         self.inputs: list[Tensor] = []
