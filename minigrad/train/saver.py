@@ -1,0 +1,207 @@
+"""`tf.train.Saver`: variables to checkpoints, and back. It adds no ops to the graph."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from minigrad.core import errors, shapes
+from minigrad.core.context import get_default_graph
+from minigrad.core.dtypes import Array
+from minigrad.core.tensor import Operand, Tensor
+from minigrad.formats import bundle, checkpoints, files
+from minigrad.formats.files import PathLike
+from minigrad.formats.messages import SaverDef
+from minigrad.runtime.session import Session
+from minigrad.variables.collections import global_variables
+
+__all__ = ["Saver", "SaverDef"]
+
+
+class _Kept(NamedTuple):
+    """A checkpoint that a saver manages, and so may delete."""
+
+    prefix: str  # as the user wrote it
+    time: float
+    meta_suffix: str = "meta"
+
+
+class Saver:
+    """Saves and restores `var_list`: a list of variables, or a dict that gives them other names.
+
+    Of the checkpoints that it writes, it keeps the last `max_to_keep` (None or 0 for all), and one
+    for every `keep_checkpoint_every_n_hours`. With `reshape`, a saved value need only have the
+    right number of elements. There is one device, so `sharded` changes nothing; nor do
+    `restore_sequentially` and `save_relative_paths`, both of which always hold.
+    """
+
+    def __init__(
+        self,
+        var_list: Any = None,
+        reshape: bool = False,
+        sharded: bool = False,
+        max_to_keep: int | None = 5,
+        keep_checkpoint_every_n_hours: float = 10000.0,
+        name: str | None = None,
+        restore_sequentially: bool = False,
+        *,
+        allow_empty: bool = False,
+        write_version: int = SaverDef.V2,
+        pad_step_number: bool = False,
+        save_relative_paths: bool = False,
+    ) -> None:
+        if write_version != SaverDef.V2:
+            raise NotImplementedError("minigrad writes only V2 checkpoints: drop write_version.")
+        if (max_to_keep or 0) < 0:
+            raise ValueError(f"max_to_keep is a count, or None for all, not {max_to_keep}.")
+        self._variables = _by_name(global_variables() if var_list is None else var_list)
+        if not (self._variables or allow_empty):
+            hint = "pass them as var_list" if get_default_graph().is_eager else "make it after them"
+            raise ValueError(f"No variables to save. A Saver needs variables: {hint}.")
+        self._name, self._reshape, self._step_digits = name or "save", reshape, 8 * pad_step_number
+        self._max_to_keep, self._hours = max_to_keep or 0, keep_checkpoint_every_n_hours
+        self._next_to_spare = time.time() + self._hours * 3600
+        # By real path: a second spelling, or a change of directory, must not mislead a deletion.
+        self._kept: dict[str, _Kept] = {}
+
+    def save(
+        self,
+        sess: Session | None,
+        save_path: PathLike,
+        global_step: Any = None,
+        latest_filename: str | None = None,
+        meta_graph_suffix: str = "meta",
+        write_meta_graph: bool = True,
+        write_state: bool = True,
+    ) -> Any:
+        """Write a checkpoint, and return its prefix: `save_path`, then `global_step` if given.
+
+        If this fails or is killed, the checkpoint before it can still be restored.
+        """
+        self._check_session(sess)
+        prefix, state_file = os.fsdecode(save_path), latest_filename or checkpoints.STATE_FILE
+        if os.path.dirname(state_file):
+            raise ValueError(f"latest_filename is a file's name, not a path: {state_file!r}.")
+        if global_step is not None:
+            if sess is not None and isinstance(global_step, Operand | str):
+                global_step = sess.run(global_step)
+            prefix += f"-{int(global_step):0{self._step_digits}d}"
+        if os.path.basename(prefix) == state_file:
+            raise ValueError(f"{prefix} is the name of the list of checkpoints. Choose another.")
+        if not self._variables:
+            return None
+        values = self._values(sess)
+        with ExitStack() as afterwards:
+            if write_meta_graph and sess is not None:
+                meta = b""
+                path = f"{prefix}.{meta_graph_suffix}"
+                afterwards.enter_context(files.replacing_afterwards(path, meta))
+            bundle.write(prefix, values)
+        if write_state:
+            self._record(_Kept(prefix, time.time(), meta_graph_suffix), state_file)
+        return prefix
+
+    def _values(self, sess: Session | None) -> dict[str, Array]:
+        variables = self._variables
+        values = sess.run(variables) if sess else {k: v.numpy() for k, v in variables.items()}
+        return {name: np.asarray(values[name], v.dtype.numpy) for name, v in variables.items()}
+
+    def _record(self, newest: _Kept, state_file: str) -> None:
+        """List the new checkpoint first, and only then delete the ones that it pushes out."""
+        self._manage(newest)
+        paths = list(self._kept)
+        surplus = paths[: -self._max_to_keep] if self._max_to_keep else []
+        folder = os.path.dirname(newest.prefix)
+        checkpoints.update_checkpoint_state(folder, paths[-1], paths[len(surplus) :], state_file)
+        for path in surplus:
+            old = self._kept.pop(path)
+            if old.time > self._next_to_spare:
+                self._next_to_spare += self._hours * 3600
+                continue
+            with files.reporting(f"delete the old checkpoint {path}"):
+                bundle.remove(path)
+                files.remove(f"{path}.{old.meta_suffix}")
+
+    def _manage(self, checkpoint: _Kept) -> None:
+        folder, name = os.path.split(checkpoint.prefix)
+        path = os.path.join(os.path.realpath(folder), name)
+        self._kept.pop(path, None)
+        self._kept[path] = checkpoint
+
+    def restore(self, sess: Session | None, save_path: PathLike) -> None:
+        """Set every variable from a checkpoint, or none of them if anything is wrong.
+
+        `save_path` is what `save` returned, or a folder, which stands for its latest checkpoint.
+        """
+        self._check_session(sess)
+        if not self._variables:
+            return
+        if save_path is None:
+            raise ValueError(
+                "Can't load save_path when it is None. latest_checkpoint gives None for a folder "
+                "that has no checkpoint."
+            )
+        path = os.fsdecode(save_path)
+        if not (bundle.exists(path) or os.path.exists(path)):
+            raise ValueError(bundle.explain_absence(path))
+        reader = checkpoints.load_checkpoint(path)
+        values = {v: self._read(reader, name, v) for name, v in self._variables.items()}
+        if sess is not None:
+            sess.load(values)
+        else:
+            for variable, value in values.items():
+                variable.load(value)
+
+    def _read(self, reader: bundle.CheckpointReader, name: str, variable: Any) -> Array:
+        dtype, dims = reader.dtype_and_shape(name)
+        wanted = shapes.as_dims(variable.shape)
+        if self._reshape and shapes.is_full(wanted) and math.prod(wanted) == math.prod(dims):
+            dims = wanted
+        if dtype is not variable.dtype.base_dtype or not shapes.compatible(dims, wanted):
+            message = (
+                f"Cannot restore {name!r} from {reader.prefix}.index, where it is {dtype.name} "
+                f"{dims}, into {variable!r}. Build the model as it was when it was saved."
+            )
+            raise errors.InvalidArgumentError(None, None, message)
+        return reader.read(name).reshape(dims)
+
+    def _check_session(self, sess: Any) -> None:
+        are_eager = all(variable.graph.is_eager for variable in self._variables.values())
+        if not (isinstance(sess, Session) or (sess is None and are_eager)):
+            raise TypeError(f"The first argument is a Session (None in eager mode), not {sess!r}.")
+
+    @property
+    def last_checkpoints(self) -> list[str]:
+        """The checkpoints that this saver manages, oldest first."""
+        return [checkpoint.prefix for checkpoint in self._kept.values()]
+
+    def set_last_checkpoints_with_time(self, last_checkpoints_with_time: Iterable[Any]) -> None:
+        self._kept.clear()
+        for prefix, seconds in last_checkpoints_with_time:
+            self._manage(_Kept(os.fsdecode(prefix), seconds))
+
+    def recover_last_checkpoints(self, checkpoint_paths: Iterable[PathLike]) -> None:
+        """Take over the checkpoints of an earlier run, so that `max_to_keep` counts them too."""
+        prefixes = filter(bundle.exists, map(os.fsdecode, checkpoint_paths))
+        self.set_last_checkpoints_with_time([(p, os.path.getmtime(f"{p}.index")) for p in prefixes])
+
+
+def _by_name(var_list: Any) -> dict[str, Any]:
+    is_named = isinstance(var_list, Mapping)
+    named: dict[str, Any] = {}
+    for name, variable in var_list.items() if is_named else ((None, v) for v in var_list):
+        ref = getattr(variable, "ref", variable)
+        if not (isinstance(ref, Tensor) and ref.dtype.is_ref):
+            raise TypeError(f"A Saver saves variables, and {variable!r} is not one.")
+        name = name if is_named else variable.name.partition(":")[0]
+        if not (isinstance(name, str) and name > "\1"):
+            raise TypeError(f"The keys of var_list are names, and {name!r} is not one.")
+        if named.setdefault(name, variable) is not variable:
+            raise ValueError(f"Two variables are named {name!r}. Pass a dict that tells them apart.")
+    return named
