@@ -34,6 +34,15 @@ class Settings:
         """How long to spend on timing one call."""
         return 0.05 if self.quick else 1.0
 
+    @property
+    def repeats(self) -> int:
+        """How many processes to take the best of, for what happens only once in a process."""
+        return 1 if self.quick else 3
+
+    def scaled(self, size: int) -> int:
+        """A long run's length."""
+        return size // 20 if self.quick else size
+
     def sides(self, *peers: str) -> list[str]:
         """minigrad, and those of `peers` that take part in this run."""
         return ["minigrad", *(peer for peer in peers if peer in self.peers)]
@@ -44,6 +53,19 @@ class Settings:
         return [*results, None][:2]
 
 
+def python(*arguments: str) -> str:
+    """Run a new Python process, and return what it prints."""
+    # Installed peers come with their bytecode, so let a checkout of minigrad keep its own.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "TF_CPP_MIN_LOG_LEVEL": "2"}
+    child = subprocess.run(
+        [sys.executable, *arguments], cwd=ROOT, env=environment, capture_output=True, text=True
+    )
+    if child.returncode:
+        command = " ".join(arguments)
+        raise BenchmarkError(f"`{command}` ended with status {child.returncode}:\n{child.stderr}")
+    return child.stdout
+
+
 def in_process(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call a module's function in a new Python process. Arguments and result travel as JSON.
 
@@ -52,16 +74,7 @@ def in_process(function: Callable[..., Any], *arguments: Any) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         answer = Path(folder) / "answer.json"
         request = json.dumps([function.__module__, function.__name__, arguments, str(answer)])
-        child = subprocess.run(
-            [sys.executable, "-m", "benchmarks.harness", request],
-            cwd=ROOT,
-            env={**os.environ, "TF_CPP_MIN_LOG_LEVEL": "2"},
-            capture_output=True,
-            text=True,
-        )
-        if child.returncode:
-            call = f"{function.__name__}{arguments}"
-            raise BenchmarkError(f"{call} ended with status {child.returncode}:\n{child.stderr}")
+        python("-m", "benchmarks.harness", request)
         return json.loads(answer.read_text())
 
 
