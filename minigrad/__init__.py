@@ -7,7 +7,6 @@ This file only gathers the public names. docs/architecture.md gives the order to
 
 import sys as _sys
 import typing as _typing
-from importlib import import_module as _import
 
 from minigrad import compat as compat
 from minigrad import nn as nn
@@ -78,24 +77,32 @@ __version__ = "0.1.0"
 
 # TensorFlow gives these the names of Python's builtins, which their own modules still need.
 abs, pow, print, range, round, slice, tuple = abs_, pow_, print_, range_, round_, slice_, tuple_
+del abs_, pow_, print_, range_, round_, slice_, tuple_
 bool = dtypes.bool_
 newaxis = None
 
+# These load on first use, which keeps `import minigrad` quick.
 if _typing.TYPE_CHECKING:
     from minigrad import explain as explain
+    from minigrad import layers as layers
+    from minigrad.compat import app as app
+    from minigrad.compat import flags as flags
+    from minigrad.compat import gfile as gfile
+    from minigrad.compat import logging as logging
     from minigrad.compat.alias import alias_as_tensorflow as alias_as_tensorflow
+    from minigrad.compat.config import *
+    from minigrad.compat.namespaces import initializers as initializers
+    from minigrad.compat.namespaces import linalg as linalg
+    from minigrad.compat.namespaces import math as math
+    from minigrad.compat.namespaces import random as random
+    from minigrad.compat.shorthands import *
+    from minigrad.nn import losses as losses
+    from minigrad.nn import metrics as metrics
+
+    def __getattr__(name: str) -> _typing.Any:
+        """An old spelling, such as `tf.mul`: compat/namespaces lists them."""
 
 
-def __getattr__(name: str) -> _typing.Any:
-    """These load on first use, which keeps `import minigrad` quick."""
-    if name == "explain":
-        return _import("minigrad.explain")
-    if name == "alias_as_tensorflow":
-        return _import("minigrad.compat.alias").alias_as_tensorflow
-    raise AttributeError(name)
-
-
-# So do TensorFlow's other names (`tf.math`, `tf.contrib`, `tf.to_float`): see compat/namespaces.py.
-compat.complete(_sys.modules[__name__], "")
+compat._complete(_sys.modules[__name__], "")
 for _module in (dtypes, errors, nn, summary, train):
-    compat.complete(_module, _module.__name__.rpartition(".")[2])
+    compat._complete(_module, _module.__name__.rpartition(".")[2])

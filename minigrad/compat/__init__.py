@@ -3,17 +3,20 @@
 None of it is loaded until a program asks for a name that `minigrad` does not hold itself.
 """
 
-import sys
-from importlib import import_module
-from types import ModuleType
-from typing import Any
+import sys as _sys
+import typing as _typing
+from importlib import import_module as _import
+from types import ModuleType as _ModuleType
 
 
-def complete(module: ModuleType, path: str) -> None:
+def _complete(module: _ModuleType, path: str) -> None:
     """Let `module`, which is `tf.<path>`, turn to `lookup` for the names that it does not hold."""
-    own_getattr = vars(module).get("__getattr__")
+    held = vars(module)
+    own_getattr, own_dir = held.get("__getattr__"), held.get("__dir__", held.keys)
+    if own_getattr is not None and own_getattr.__module__ == __name__:
+        return
 
-    def find(name: str) -> Any:
+    def find(name: str) -> _typing.Any:
         if own_getattr is not None:
             try:
                 return own_getattr(name)
@@ -21,12 +24,12 @@ def complete(module: ModuleType, path: str) -> None:
                 pass
         if name.startswith("_") and name != "__all__":  # Python and tools probe for these
             raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
-        return import_module("minigrad.compat.lookup").find(module, path, name)
+        return _import("minigrad.compat.lookup").find(module, path, name)
 
     def names() -> list[str]:
-        return [*{*vars(module), *import_module("minigrad.compat.lookup").names(module, path)}]
+        return [*{*own_dir(), *_import("minigrad.compat.lookup").added_names(module, path)}]
 
-    vars(module).update(__getattr__=find, __dir__=names)
+    held.update(__getattr__=find, __dir__=names)
 
 
-complete(sys.modules[__name__], "compat")
+_complete(_sys.modules[__name__], "compat")

@@ -6,18 +6,29 @@ import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from minigrad.compat.lookup import namespace, resolve
+import numpy as np
+
+from minigrad.compat.lookup import resolve, stand_in
+
+__all__ = ["alias_as_tensorflow"]
+
+# The NumPy of TensorFlow 1's day had these names, and its tutorials use them.
+_OLD_NUMPY = {
+    **{"float": float, "int": int, "object": object, "str": str, "float_": np.float64},
+    **{"Inf": np.inf, "NaN": np.nan, "product": np.prod, "mat": np.asmatrix},
+}
 
 
 def alias_as_tensorflow() -> None:
     """From now on, `import tensorflow` gives minigrad. Nothing on disk changes."""
-    if sys.modules.setdefault("tensorflow", namespace("")) is not namespace(""):
+    if sys.modules.setdefault("tensorflow", stand_in("")) is not stand_in(""):
         raise RuntimeError(
             "TensorFlow itself is already imported. Restart Python, and call "
             "minigrad.alias_as_tensorflow() before `import tensorflow`."
         )
     if _IMPORTER not in sys.meta_path:
         sys.meta_path.insert(0, _IMPORTER)
+    vars(np).update(_OLD_NUMPY)
 
 
 class _Importer:
