@@ -56,9 +56,9 @@ def make_shortcut(
         if type(arg) is EagerTensor:
             misfits.append(f"x{i}.dtype is not dtype{i} or x{i}.dims != {arg.dims}")
             feeds.append(f"x{i}.known" if arg.dims else f"x{i}.known[()]")
-        elif type(arg) is np.ndarray and arg.ndim:
+        elif type(arg) is np.ndarray:
             misfits.append(f"x{i}.dtype is not dtype{i} or x{i}.shape != {arg.shape}")
-            feeds.append(f"x{i}")
+            feeds.append(f"x{i}" if arg.ndim else f"x{i}[()]")
         elif isinstance(arg, np.generic):
             feeds.append(f"x{i}")
         elif arg is None or isinstance(arg, bool | int | float | str | Variable):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import copy
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -96,12 +96,16 @@ class Session:
         with self._storing([variable.name for variable in run.stores]):
             return pack_results(fetches, interpret(run, feeds, self.state))
 
-    def load(self, values: Mapping[Any, Any]) -> None:
-        """Set variables at once: all of them, or none if a value does not fit."""
+    def load(self, values: Mapping[Any, Any], *, copy: bool = True) -> None:
+        """Set variables at once: all of them, or none if a value does not fit.
+
+        Without `copy` the session takes the arrays over, so they must be writable and its alone.
+        """
+        take = own_copy if copy else lambda array: array if array.ndim else array[()]
         with self._lock:
             self._check_usable()
             refs: Any = {self.graph.as_graph_element(v): value for v, value in values.items()}
-            checked = {x.op.name: own_copy(fed_value(x, value)) for x, value in refs.items()}
+            checked = {x.op.name: take(fed_value(x, value)) for x, value in refs.items()}
             with self._storing(list(checked)):
                 self.state.variables.update(checked)
 
@@ -132,8 +136,8 @@ class Session:
         )
         with self._lock:
             self._check_usable()
-            twin.state.variables.update(copy.deepcopy(self.state.variables))
-            twin.state.of_ops.update({op: copy.deepcopy(x) for op, x in self.state.of_ops.items()})
+            twin.state.variables.update(deepcopy(self.state.variables))
+            twin.state.of_ops.update({op: deepcopy(x) for op, x in self.state.of_ops.items()})
         return twin
 
     def make_callable(self, fetches: Any, feed_list: Sequence[Tensor] = ()) -> Callable[..., Any]:

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minigrad.runtime.compiler.naming import Names, hint_for
-from minigrad.runtime.compiler.program import INDEX, Call, Method, Program, T, Value
+from minigrad.runtime.compiler.program import INDEX, RESHAPE, Call, Method, Program, T, Value
 
 _ARITHMETIC: dict[Any, str] = {np.add: "+", np.subtract: "-", np.multiply: "*", np.divide: "/"}
 _OPERATORS = _ARITHMETIC | {np.less: "<", np.less_equal: "<=", np.greater: ">"}
 
 # An array of this many elements is worth a `del` once it is no longer needed.
 _WORTH_FREEING = 1 << 14
+_SHORT = 1024
 _LONGEST_INLINED = 60
 
 
@@ -54,8 +55,11 @@ class _Writer:
         self.write_calls()
         for name, value in program.stores.items():
             old = program.loads.get(name)
+            target = f"variables[{name!r}]"
+            if name in program.stored_at:
+                target = f"{self.names[old] if old else target}{list(program.stored_at[name])}"
             if old is None or value.call is None or value.call.out is not old:
-                self.write(f"variables[{name!r}] = {self.operand(value, as_scalar=True)}")
+                self.write(f"{target} = {self.operand(value, as_scalar=True)}")
         results = [self.operand(x, as_scalar=True) if x else "None" for x in program.results]
         self.write(f"return [{', '.join(results)}]")
         return Source(self.lines, self.fresh.namespace, self.names)
@@ -139,6 +143,10 @@ class _Writer:
             return f"{args[0]}[{', '.join(map(_index_text, call.args[1])) or '()'}]"
         if function is T:
             return f"{args[0]}.T"
+        if function is RESHAPE and len(call.args[1]) == 1 and (call.args[0].size or 0) < _SHORT:
+            return (
+                f"{args[0]}.ravel()"  # quicker to call, though it may copy where reshape need not
+            )
         if type(function) is Method:
             return f"{args[0]}.{function.name}({', '.join(args[1:])})"
         if call.out is None and function in _OPERATORS:

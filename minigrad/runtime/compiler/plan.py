@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import linecache
+import types
 import weakref
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
@@ -23,6 +24,10 @@ from minigrad.runtime.schedule import Schedule
 from minigrad.runtime.state import State
 
 _plan_numbers = itertools.count(1)
+
+# NumPy's module has a `__getattr__`, which keeps Python from caching look-ups such as `np.add`.
+_NUMPY = types.ModuleType("numpy")
+vars(_NUMPY).update({name: item for name, item in vars(np).items() if name != "__getattr__"})
 
 
 class Plan:
@@ -54,7 +59,7 @@ class Plan:
         linecache.cache[self.filename] = (len(text), None, text.splitlines(True), self.filename)
         weakref.finalize(self, linecache.cache.pop, self.filename, None)
         defined: dict[str, Any] = {}
-        exec(compile(text, self.filename, "exec"), dict(self.source.namespace), defined)
+        exec(compile(text, self.filename, "exec"), self.source.namespace | {"np": _NUMPY}, defined)
         return defined["run"]
 
     def run(self, *arrays: Any) -> list[Any]:

@@ -107,6 +107,8 @@ class Program:
         self.loads: dict[str, Value] = {}
         self.calls: list[Call] = []
         self.stores: dict[str, Value] = {}
+        #: For a variable with one element that is stored as a scalar, that element's index.
+        self.stored_at: dict[str, tuple[int, ...]] = {}
         self.results: list[Value | None] = []
         #: The op on whose behalf calls are being added.
         self.op: Operation | None = None

@@ -61,7 +61,8 @@ def make_shortcut(
         return None
     if not all(map(shapes.is_full, plan.fed.values())):
         return None
-    namespace = {"MISS": MISS, "asarray": np.asarray, "run": plan.function, "blame": plan.blame}
+    namespace: dict[str, Any] = {"MISS": MISS, "asarray": np.asarray, "ndarray": np.ndarray}
+    namespace |= {"run": plan.function, "blame": plan.blame}
     namespace |= {
         "variables": plan.variables,
         "pack": partial(pack_results, nest.map_structure(lambda x: x, fetches)),
@@ -77,13 +78,17 @@ def make_shortcut(
             convert.append(f"x{i} = asarray(feed_dict[key{i}], dtype{i})")
             misfit.append(f"x{i}.shape != {dims}")
         else:
-            convert.append(f"x{i} = type{i}(feed_dict[key{i}])")
+            convert.append(f"x{i} = feed_dict[key{i}]")
+            convert.append(f"if type(x{i}) is ndarray: x{i} = x{i}[()]")
+            convert.append(f"if type(x{i}) is not type{i}: x{i} = type{i}(x{i})")
             misfit.append(f"type(x{i}) is not type{i}")
     result = f"run({', '.join(['variables', *(f'x{i}' for i in range(len(feed_keys)))])})"
     if type(fetches) in LEAVES:
         result += "[0]"
     elif type(fetches) is not list or not LEAVES.issuperset(map(type, fetches)):
         result = f"pack({result})"
-    text = _TEMPLATE.format(convert="; ".join(convert), misfit=" or ".join(misfit), result=result)
+    text = _TEMPLATE.format(
+        convert="\n        ".join(convert), misfit=" or ".join(misfit), result=result
+    )
     exec(text, namespace)
     return namespace.pop("shortcut")  # type: ignore[no-any-return]

@@ -9,13 +9,24 @@ import numpy as np
 
 from minigrad.core import shapes
 from minigrad.runtime.compiler.passes.folding import without_repeats
-from minigrad.runtime.compiler.program import INDEX, RESHAPE, Call, Program, T, Value
+from minigrad.runtime.compiler.program import DOT, INDEX, RESHAPE, Call, Program, T, Value
 from minigrad.runtime.compiler.tracing import Traced, as_scalar, call_broadcast_to, call_ufunc
 
 
 def simplify(program: Program) -> None:
     """Drop views that undo each other, arithmetic that changes nothing, and needless broadcasts."""
     program.rewrite(partial(_simpler, program))
+    _store_scalars(program)
+
+
+def _store_scalars(program: Program) -> None:
+    """Arithmetic on one element is done in scalars. Put the result straight into its variable."""
+    given_away = {x for call in program.calls for x in call.args[: call.overwrites]}
+    for name, value in program.stores.items():
+        scalar = value.call.args[0] if value.call and value.made_by(RESHAPE) else None
+        if scalar is not None and scalar.dims == () and program.loads[name] not in given_away:
+            program.stores[name], scalar.tensor = scalar, value.tensor
+            program.stored_at[name] = (0,) * len(value.dims or ())
 
 
 def _simpler(program: Program, call: Call) -> list[Value] | None:
@@ -34,6 +45,10 @@ def _simpler_view(program: Program, call: Call) -> Value | None:
         return source  # type: ignore[no-any-return]
     if x.made_by(RESHAPE) and (call.function is RESHAPE or (x.size == 1 and dims == ())):
         return Traced(program, source).reshape(dims).value
+    is_to_row = call.function is RESHAPE and dims == (1, *(x.dims or ()))
+    if is_to_row and x.made_by(DOT) and source.constant is not None and source.constant.ndim == 1:
+        row = Value.of(source.constant[None])
+        return program.add(DOT, [row, x.call.args[1]], Value(x.dtype, dims)).results[0]
     if call.function is RESHAPE and x.made_by(np.broadcast_to) and source.dims == ():
         return call_broadcast_to(program, source, dims)
     return None
@@ -45,7 +60,7 @@ def _simpler_ufunc(program: Program, call: Call) -> Value | None:
     if not shapes.is_full(result.dims):
         return _without_identities(program, ufunc, call.args, result)
     # Broadcast after the arithmetic rather than before it, and only if that is still needed.
-    operands = [_smallest_form(program, x, result) for x in call.args]
+    operands = [_smallest_form(program, x) for x in call.args]
     small = _without_identities(program, ufunc, operands, result)
     if small is None and operands == call.args:
         return None
@@ -55,7 +70,7 @@ def _simpler_ufunc(program: Program, call: Call) -> Value | None:
     return call_broadcast_to(program, small, result.dims)
 
 
-def _smallest_form(program: Program, x: Value, result: Value) -> Value:
+def _smallest_form(program: Program, x: Value) -> Value:
     if x.dims == ():
         return x
     if x.constant is not None:
@@ -71,8 +86,7 @@ def _smallest_form(program: Program, x: Value, result: Value) -> Value:
             scalar: Value = x.call.args[0]
             scalar.tensor = x.tensor if scalar.tensor is None else scalar.tensor
             return scalar
-        if not (program.op and program.op.op_def.num_updated and result.size == 1):
-            return as_scalar(program, x)
+        return as_scalar(program, x)
     return x
 
 
