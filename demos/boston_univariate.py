@@ -44,9 +44,11 @@ for epoch in range(1, options.epochs + 1):
         # The results get names of their own: `W = sess.run(W)` would swap the model for a number.
         train_cost, slope, intercept = sess.run([cost, W, b], feed_dict={X: train_x, Y: train_y})
         print(f"epoch {epoch:4}  cost {train_cost:8.4f}  W {slope:7.4f}  b {intercept:7.4f}")
+        lesson.stop_if_diverged(train_cost)
 
 # 4. The same cost on the held-back rows. A much higher one would mean overfitting.
-test_cost = sess.run(cost_over(len(TEST)), feed_dict={X: test_x, Y: test_y})
+cost_of_test = cost_over(len(TEST))
+test_cost = sess.run(cost_of_test, feed_dict={X: test_x, Y: test_y})
 sess.close()
 print(f"training cost {train_cost:.4f}")
 print(f"test cost     {test_cost:.4f}")

@@ -9,7 +9,7 @@ parser = lesson.parser(__doc__)
 parser.add_argument("--rate", type=lesson.rate, default=0.01, help="learning rate")
 parser.add_argument("--epochs", type=lesson.count, default=13, help="passes over the points")
 parser.add_argument(
-    "--start", type=float, nargs=2, metavar=("W", "B"), help="first values, instead of random ones"
+    "--start", type=lesson.number, nargs=2, metavar=("W", "B"), help="first values, if not random"
 )
 options = lesson.start(parser)
 
@@ -47,6 +47,7 @@ with tf.Session() as sess:
             sess.run(train_step, feed_dict={X: x, Y: y})
         now = sess.run({"cost": cost, "W": W, "b": b}, feed_dict={X: x_data, Y: y_data})
         print(f"epoch {epoch:2}  cost {now['cost']:.8f}  W {now['W']:.7f}  b {now['b']:.7f}")
+        lesson.stop_if_diverged(now["cost"])
         history.append(now)
 
     # 5. Algebra gives the best line directly. Variables can be fed too, so the graph can price it.

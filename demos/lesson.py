@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import math
+import os
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,22 @@ def rate(text: str) -> float:
     return float(text)
 
 
+def number(text: str) -> float:
+    """The type of an option that is a weight."""
+    if not math.isfinite(float(text)):
+        raise argparse.ArgumentTypeError(f"must be a finite number, not {text}")
+    return float(text)
+
+
+def folder(text: str) -> Path:
+    """The type of an option that says where results go. It need not exist yet."""
+    path = Path(text)
+    nearest = next(place for place in [path, *path.parents] if os.path.lexists(place))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise argparse.ArgumentTypeError(f"{nearest} is not a folder that can be written to")
+    return path
+
+
 def seed(text: str) -> int:
     if not 0 <= int(text) < 2**32:
         raise argparse.ArgumentTypeError(f"must be from 0 to {2**32 - 1}, not {text}")
@@ -40,7 +57,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     """A parser with the options that every demo has. Add the demo's own, then call `start`."""
     common = argparse.ArgumentParser(description=description, formatter_class=_Help)
     common.add_argument("--seed", type=seed, default=0, help="seed of data and first weights")
-    common.add_argument("--output", type=Path, default="output", help="folder for the plot")
+    common.add_argument("--output", type=folder, default="output", help="folder for the plot")
     common.add_argument("--show", action="store_true", help="also open the plot in a window")
     return common
 
@@ -48,11 +65,15 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def start(command_line: argparse.ArgumentParser) -> argparse.Namespace:
     """Read the options, and seed NumPy and the default graph."""
     options = command_line.parse_args()
-    if options.output.is_file():
-        command_line.error(f"--output names a folder, but {options.output} is a file")
-    np.random.seed(options.seed)
-    tf.set_random_seed(options.seed)
+    np.random.seed(options.seed or 0)
+    tf.set_random_seed(options.seed or 0)
     return options
+
+
+def stop_if_diverged(*values: Any) -> None:
+    """Too high a rate overshoots further on every step, until the numbers overflow."""
+    if not all(np.isfinite(value).all() for value in values):
+        raise SystemExit("Training diverged: try a lower --rate.")
 
 
 def new_plot(panels: int = 1) -> list[Any]:

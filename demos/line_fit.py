@@ -10,7 +10,7 @@ parser.add_argument("--points", type=lesson.count, default=100, help="number of 
 parser.add_argument("--rate", type=lesson.rate, default=0.5, help="learning rate")
 parser.add_argument("--steps", type=lesson.count, default=200, help="training steps")
 parser.add_argument(
-    "--start", type=float, nargs=2, metavar=("W", "B"), help="first values, instead of random ones"
+    "--start", type=lesson.number, nargs=2, metavar=("W", "B"), help="first values, if not random"
 )
 options = lesson.start(parser)
 
@@ -37,7 +37,8 @@ with tf.Session() as sess:
         if step % 20 == 0 or step == options.steps - 1:
             [slope], [intercept], line = sess.run([Weights, biases, y])
             print(f"step {step:3}  Weights {slope:11.8f}  biases {intercept:11.8f}")
-            fits.append((f"After step {step}: y = {slope:.3g}x {intercept:+.3g}", line))
+            lesson.stop_if_diverged(line)
+            fits.append((f"After step {step}: y = {slope:.3g}x + {intercept:.3g}", line))
 
 if axes := lesson.new_plot(2):
     for panel, (title, line) in zip(axes, [fits[0], fits[-1]], strict=True):

@@ -16,6 +16,7 @@ parser.add_argument("--unknowns", type=lesson.count, default=5, help="columns of
 parser.add_argument("--rate", type=lesson.rate, help="learning rate, instead of a safe one")
 parser.add_argument("--steps", type=lesson.count, default=200_000, help="most steps to take")
 options = lesson.start(parser)
+tf.logging.set_verbosity(tf.logging.ERROR)  # the usual way to quieten TensorFlow
 equations, unknowns = options.equations, options.unknowns
 is_usual_size = (equations, unknowns) == (10, 5)
 
@@ -46,7 +47,9 @@ rate = options.rate or (1e-8 if is_usual_size else 0.9 * limit)
 # 3. The model.
 x = tf.placeholder(tf.float32, [equations, unknowns], name="x")
 y = tf.placeholder(tf.float32, [equations, 1], name="y")
-w = tf.Variable(tf.zeros([unknowns, 1]), name="w")
+# Variable's second parameter is `trainable`. A dtype put there without its keyword just means True.
+w = tf.Variable(tf.zeros([unknowns, 1]), dtype=tf.float32, name="w")
+# With y_data in the place of y this works too, but the data is then a constant and y is unused.
 loss = tf.reduce_sum(tf.square(y - tf.matmul(x, w)))
 train_step = tf.train.GradientDescentOptimizer(rate).minimize(loss)
 # A comparison is an op too. Written inside the loop, it would grow the graph on every pass.

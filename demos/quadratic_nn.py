@@ -56,12 +56,11 @@ with tf.Session() as sess:
         if step % 50 == 0 or step == options.steps - 1:
             losses[step] = sess.run(loss, feed_dict=feed)
             print(f"step {step:4}  loss {losses[step]:.5f}")
+            lesson.stop_if_diverged(losses[step])
 
     # Any tensor can be fetched, and what comes back is a plain NumPy array.
     fit, before, after = sess.run([prediction, squared_errors, point_errors], feed_dict=feed)
 
-if not np.isfinite(fit).all():
-    print("Training diverged: try a lower --rate.")
 print(f"run returns an {type(before).__name__} of shape {before.shape} before the inner sum,")
 print(f"and an {type(after).__name__} of shape {after.shape} after it.")
 

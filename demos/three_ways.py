@@ -29,7 +29,9 @@ first_values = {
     "output_biases": np.full([1, 1], 0.1),
 }
 optimizer = tf.train.GradientDescentOptimizer(options.rate)
-losses, microseconds, python_runs = {}, {}, []
+losses: dict[str, list[float]] = {}
+microseconds: dict[str, float] = {}
+python_runs: list[int] = []
 
 
 def new_variables() -> list[tf.Variable]:
@@ -50,7 +52,8 @@ def train(way: str, take_step: Callable[[], Any]) -> None:
         started = time.perf_counter()
         history.append(float(take_step()))
         seconds.append(time.perf_counter() - started)
-    losses[way], microseconds[way] = history, 1e6 * np.median(seconds)
+    lesson.stop_if_diverged(history)
+    losses[way], microseconds[way] = history, 1e6 * float(np.median(seconds))
     print(f"{way:9} {history[-1]:10.6f} {microseconds[way]:19.1f} {len(python_runs):16}")
     python_runs.clear()
 
@@ -88,12 +91,8 @@ with tf.eager_mode():
 
 # 5. The compiler reorders some arithmetic, so the losses may differ by rounding, but no more.
 curves = np.array(list(losses.values()))
-if np.isfinite(curves).all():
-    difference = np.max(np.ptp(curves, axis=0) / curves[0])
-    verdict = "agree" if difference < 1e-3 else "DISAGREE"
-    print(f"The three {verdict}: their losses differ by at most {difference:.1e}, relatively.")
-else:
-    print("Training diverged: try a lower --rate.")
+verdict = "agree" if np.allclose(curves, curves[0], rtol=1e-3, atol=1e-8) else "DISAGREE"
+print(f"The three {verdict}: their losses differ by at most {np.ptp(curves, axis=0).max():.1e}.")
 
 if axes := lesson.new_plot(2):
     for way, width in zip(losses, [7, 4, 1.5], strict=True):
