@@ -1,0 +1,136 @@
+"""Where a NaN or an infinity came from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from minigrad.core import nest, shapes
+from minigrad.core.tensor import Tensor
+from minigrad.explain.findings import Finding, Findings
+from minigrad.explain.report import Table, count_of, line_of, named, place, preview
+from minigrad.explain.run import Run
+from minigrad.runtime.interpreter import starting_values
+from minigrad.runtime.session import Session
+
+# A loss that overflows after rising to so many times its first value has diverged.
+_DIVERGED = 1000
+
+_ADVICE = {
+    ("Log", "Softmax"): "Softmax rounds a small probability to 0, whose log is -inf. Use "
+    "tf.nn.log_softmax or tf.nn.softmax_cross_entropy_with_logits, which never form it.",
+    ("Log", "Sigmoid"): "Sigmoid rounds to exactly 0 or 1, and the log of 0 is -inf. Use "
+    "tf.nn.sigmoid_cross_entropy_with_logits.",
+}
+
+
+def why_nan(
+    fetches: Any, feed_dict: Any = None, session: Session | None = None, steps: int = 1
+) -> Findings:
+    """The op, forward or backward, at which a NaN or inf starts, with its inputs.
+
+    It follows only those that reach a fetch, a loss or a variable: a mask of -inf is no fault.
+    With `steps`, it repeats the run up to so many times, in a copy of the session.
+    """
+    if steps < 1:
+        raise ValueError(f"steps must be at least 1, not {steps}.")
+    run = Run(fetches, feed_dict, session)
+    watch = Watch(run)
+    while watch.steps < steps and not watch.found:
+        watch.step(run.session, run.fetches, run.feeds)
+    return Findings(watch.found, f"No NaN or inf comes out of {count_of(steps, 'step')}.")
+
+
+class Watch:
+    """Takes steps like `run` at full speed, and one again op by op if it ends in NaN or inf."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self.steps = run, 0
+        self.history: list[float] = []
+        self.found: list[Finding] = []
+
+    def step(self, session: Session, fetches: Any, feed_dict: Any) -> Any:
+        """Do what `session.run` does, and note any finding."""
+        self.steps += 1
+        before, wanted = session.fork(), [fetches, self._run.computable_losses]
+        results, losses = session.run(wanted, feed_dict)
+        stored = [session.state.variables[variable.name] for variable in self._run.schedule.stores]
+        if any(map(_faults, nest.flatten([results, losses, stored]))):
+            self.found += filter(None, [self._trace_back(Run(wanted, feed_dict, before))])
+        else:
+            self.history += [float(np.sum(loss, dtype=float)) for loss in losses[:1]]
+        return results
+
+    @property
+    def is_diverging(self) -> bool:
+        return bool(self.history) and self.history[-1] > _DIVERGED * abs(self.history[0]) > 0
+
+    def _trace_back(self, run: Run) -> Finding | None:
+        values: Any = starting_values(run.schedule, run.feeds, run.state)
+        origins = {x: x for x in values if _faults(values[x].known)}
+        order, inputs_of = dict.fromkeys(values, -1), {}
+        for position, (op, inputs, values, _) in enumerate(run.records()):
+            for y in op.outputs:
+                if y not in order and _faults(values[y].known):
+                    order[y], inputs_of[y] = position, inputs
+                    # NaN is worse than inf, and a constant inf is likely a bound, there on purpose.
+                    suspects = sorted(
+                        (x for x in inputs if x in origins),
+                        key=lambda x: (
+                            -_faults(values[x].known),
+                            origins[x].op.type == "Const",
+                            order[origins[x]],
+                        ),
+                    )
+                    origins[y] = origins[suspects[0]] if suspects else y
+        ends = [x for x in [*run.schedule.results, *run.schedule.stores.values()] if x in origins]
+        if not ends:
+            return None
+        first = min((origins[x] for x in ends), key=order.__getitem__)
+        tensors = [*inputs_of.get(first, []), first]
+        rows = [
+            (
+                "result" if x is first else "input",
+                x.name,
+                shapes.show(values[x].dims),
+                preview(values[x].known),
+            )
+            for x in tensors
+        ]
+        what = "NaN" if _faults(values[first].known) == 2 else "inf"
+        when = f" at step {self.steps}" if self.steps > 1 else ""
+        table = Table(("", "tensor", "shape", "value"), rows)
+        if first in run.feeds:
+            return Finding(
+                f"The {what} is in the data fed to '{first.name}'{when}", first.op, table
+            )
+        if first in run.schedule.loads:
+            advice = "It came in an earlier run. Initialize again, and ask with steps=1000, say."
+            title = f"The variable '{first.op.name}' already holds {what}"
+            return Finding(title, first.op, table, advice)
+        title = f"{named(first.op)} gives the first {what}{when}"
+        return Finding(title, first.op, table, *self._advice(run, first))
+
+    def _advice(self, run: Run, first: Tensor) -> Sequence[str]:
+        if self.is_diverging:
+            updates = [x.op for x in run.schedule.stores.values()]
+            return [
+                f"Training diverges: the loss rose from {self.history[0]:.4g} to "
+                f"{self.history[-1]:.4g} before it overflowed. Lower the learning rate"
+                + "".join(f" of {op.type} at {place(line_of(op))}" for op in updates[:1])
+                + ", or scale the data down."
+            ]
+        op = first.op.forward or first.op
+        parents = [x.op for x in op.inputs]
+        near = parents + [x.op for parent in parents for x in parent.inputs]
+        return [_ADVICE[key] for other in near if (key := (op.type, other.type)) in _ADVICE][:1]
+
+
+def _faults(value: Any) -> int:
+    """2 if the value holds NaN, 1 if it holds inf, and 0 if it is sound."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "fc" or np.isfinite(array).all():
+        return 0
+    return 2 if np.isnan(array).any() else 1
