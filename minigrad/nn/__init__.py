@@ -1,6 +1,12 @@
-"""`tf.nn`: the parts of neural networks."""
+"""`tf.nn`: the parts of neural networks. `losses` and `metrics` are `tf.losses` and `tf.metrics`."""
 
 from minigrad.nn.cross_entropy import *
+from minigrad.nn.embedding import *
+from minigrad.nn.normalization import *
+from minigrad.nn.regularization import *
+from minigrad.nn.sampling import *
+from minigrad.nn.sequences import *
+from minigrad.nn.shorthands import *
 from minigrad.ops.activations import *
 from minigrad.ops.convolution import *
 from minigrad.ops.pooling import *

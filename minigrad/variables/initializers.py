@@ -32,7 +32,7 @@ __all__ = [
 ]
 
 # The deviation that is left of a standard normal when it is cut off at two deviations.
-_TRUNCATED_DEVIATION = 0.87962566103423978
+TRUNCATED_DEVIATION = 0.87962566103423978
 
 
 class Initializer:
@@ -148,7 +148,7 @@ class variance_scaling_initializer(Initializer):
             return random_uniform(shape, -limit, limit, dtype, self.seed)
         if self.distribution == "untruncated_normal":
             return random_normal(shape, 0.0, math.sqrt(variance), dtype, self.seed)
-        deviation = math.sqrt(variance) / _TRUNCATED_DEVIATION
+        deviation = math.sqrt(variance) / TRUNCATED_DEVIATION
         return truncated_normal(shape, 0.0, deviation, dtype, self.seed)
 
 

@@ -1,0 +1,160 @@
+"""What all layers share: a scope, variables made at the first call, and their penalties."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from minigrad.core import dtypes
+from minigrad.core.apply import convert_to_tensor
+from minigrad.core.context import (
+    GraphKeys,
+    add_to_collection,
+    get_default_graph,
+    init_scope,
+    name_scope,
+)
+from minigrad.core.shapes import TensorShape
+from minigrad.core.tensor import Tensor, TensorLike
+from minigrad.ops.shaping import cast, shape
+from minigrad.variables.scopes import VariableScope, get_variable, variable_scope
+from minigrad.variables.variable import Variable
+
+
+class Layer:
+    """A function with variables. A subclass makes them in `build`, and uses them in `call`.
+
+    `build` runs at the first call, when the input's shape is known. Later calls share the result.
+    """
+
+    def __init__(
+        self,
+        trainable: bool = True,
+        name: str | None = None,
+        dtype: Any = None,
+        *,
+        activity_regularizer: Any = None,
+        _scope: str | VariableScope | None = None,
+        _reuse: Any = None,
+    ) -> None:
+        self.trainable, self.dtype, self.built = trainable, dtype, False
+        self.name = name or re.sub(r"(?<=.)(?=[A-Z][a-z])", "_", type(self).__name__).lower()
+        self.activity_regularizer = activity_regularizer
+        self.trainable_weights: list[Variable] = []
+        self.non_trainable_weights: list[Variable] = []
+        self.updates: list[Tensor] = []
+        self._losses: list[Callable[[], Tensor | None]] = []
+        self._given_scope, self._reuse = _scope, _reuse
+        self._scope: VariableScope | None = None
+
+    def build(self, input_shape: TensorShape) -> None:
+        """Make the variables, with `add_weight`."""
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return inputs
+
+    def __call__(self, inputs: TensorLike, *args: Any, **kwargs: Any) -> Tensor:
+        if self._scope is None:
+            # A name that is given, or reused, is taken as it stands. Others get `_1`, `_2`, ...
+            exact = self._given_scope or (self.name if self._reuse else None)
+            is_open = isinstance(exact, VariableScope)
+            with variable_scope(exact, self.name, [inputs], auxiliary_name_scope=not is_open) as s:
+                self._scope = s
+        with name_scope(self._scope.original_name_scope, values=[inputs]):
+            x = convert_to_tensor(inputs)
+            if not self.built:
+                self.dtype = self.dtype or x.dtype.base_dtype
+                with variable_scope(self._scope, reuse=self._reuse, auxiliary_name_scope=False):
+                    self.build(x.shape)
+                self.built = True
+            outputs = self.call(x, *args, **kwargs)
+            if self.activity_regularizer is not None:
+                self._penalize_activity(outputs)
+            return outputs
+
+    def apply(self, inputs: TensorLike, *args: Any, **kwargs: Any) -> Tensor:
+        return self(inputs, *args, **kwargs)
+
+    def add_weight(
+        self,
+        name: str,
+        shape: Any,
+        dtype: Any = None,
+        initializer: Any = None,
+        regularizer: Any = None,
+        trainable: bool | None = None,
+        constraint: Any = None,
+    ) -> Variable:
+        """A variable of the layer, from `get_variable`: new, or under `reuse` an existing one."""
+        trainable, ops_before = (
+            self.trainable and trainable is not False,
+            get_default_graph().version,
+        )
+        dtype = dtype or self.dtype or dtypes.float32
+        variable = get_variable(
+            name, shape, dtype, initializer, trainable=trainable, constraint=constraint
+        )
+        (self.trainable_weights if trainable else self.non_trainable_weights).append(variable)
+        if regularizer is not None and variable.graph.is_eager:
+            self._losses.append(partial(regularizer, variable))  # its value changes with each step
+        elif regularizer is not None and variable.op.index >= ops_before:
+            with init_scope(), name_scope(f"{name}/Regularizer"):
+                self.add_loss(regularizer(variable))
+        return variable
+
+    add_variable = add_weight
+
+    def _penalize_activity(self, outputs: Tensor) -> None:
+        with name_scope("ActivityRegularizer"):
+            total = self.activity_regularizer(outputs)
+            if total is not None:
+                self.add_loss(total / cast(shape(outputs)[0], total.dtype))
+
+    def add_loss(self, loss: Tensor | None) -> None:
+        """Add a penalty to `losses`, and to the collection REGULARIZATION_LOSSES."""
+        if loss is not None:
+            self._losses.append(lambda: loss)
+            add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
+
+    def add_update(self, update: Tensor) -> None:
+        """Add an op to `updates`, and to the collection UPDATE_OPS, to be run with each step."""
+        if not update.graph.is_eager:
+            self.updates.append(update)
+            add_to_collection(GraphKeys.UPDATE_OPS, update)
+
+    @property
+    def losses(self) -> list[Tensor]:
+        return [loss for loss in (compute() for compute in self._losses) if loss is not None]
+
+    @property
+    def weights(self) -> list[Variable]:
+        return self.trainable_weights + self.non_trainable_weights
+
+    variables = weights
+    trainable_variables = property(lambda self: self.trainable_weights)
+    non_trainable_variables = property(lambda self: self.non_trainable_weights)
+
+
+def as_function(kind: Callable[..., Layer]) -> Callable[..., Tensor]:
+    """`dense(x, 10, name="a")` for `Dense(10, name="a")(x)`, where `reuse` shares by name."""
+
+    def function(inputs: TensorLike, *args: Any, reuse: Any = None, **options: Any) -> Tensor:
+        return kind(*args, _scope=options.get("name"), _reuse=reuse, **options)(inputs)
+
+    function.__doc__ = (
+        f"Make a `{kind.__name__}` from the other arguments, and call it on `inputs`."
+    )
+    return function
+
+
+def size_along(input_shape: TensorShape, axis: int, layer: Layer) -> int:
+    """A size of the input that a variable's shape depends on."""
+    size: int | None = input_shape[axis].value if input_shape.rank else None
+    if size is None:
+        raise ValueError(
+            f"The layer {layer.name!r} must know the size of axis {axis} of its input, whose shape "
+            f"is {input_shape}. Give the placeholder that size, or use tf.reshape."
+        )
+    return size
