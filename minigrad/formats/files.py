@@ -115,3 +115,15 @@ def removed_on_failure(path: str) -> Iterator[None]:
 def remove(path: str) -> None:
     with suppress(FileNotFoundError):
         os.remove(path)
+
+
+def append(path: str, data: bytes) -> None:
+    """Add all of `data` to a file, or none: half a record would hide every later one."""
+    with reporting(f"write {path}"), open(path, "ab", buffering=0) as file:
+        end, rest = file.tell(), memoryview(data)
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+        except BaseException:
+            file.truncate(end)
+            raise

@@ -94,7 +94,6 @@ class Repeated(list[Any]):
         super().extend(map(self.field.convert, values))
 
 
-
 class Map(dict[str, Any]):
     """Messages by name. As in protobuf, asking for a missing name adds it."""
 

@@ -14,7 +14,7 @@ from minigrad.formats.messages import TensorProto, TensorShapeProto
 from minigrad.formats.protobuf import ENUMS
 from minigrad.formats.wire import DecodeError
 
-_HIGHEST_RANK = 64  # NumPy's own limit
+HIGHEST_RANK = 64  # NumPy's own limit
 # A constant may list a few values and claim any shape, for its last value to fill.
 _MOST_BYTES_CLAIMED = 2**31
 _MOST_BYTES_FILLED = 2**24
@@ -49,8 +49,8 @@ def shape_proto(dims: Dims) -> TensorShapeProto:
 
 
 def read_shape(proto: TensorShapeProto) -> Dims:
-    if len(proto.dim) > _HIGHEST_RANK:
-        raise DecodeError(f"a shape has {len(proto.dim)} axes, and the limit is {_HIGHEST_RANK}")
+    if len(proto.dim) > HIGHEST_RANK:
+        raise DecodeError(f"a shape has {len(proto.dim)} axes, and the limit is {HIGHEST_RANK}")
     return None if proto.unknown_rank else tuple(None if d.size < 0 else d.size for d in proto.dim)
 
 

@@ -14,14 +14,15 @@ import numpy as np
 from minigrad.core import errors, shapes
 from minigrad.core.context import get_default_graph
 from minigrad.core.dtypes import Array
+from minigrad.core.graph import Graph
 from minigrad.core.tensor import Operand, Tensor
-from minigrad.formats import bundle, checkpoints, files
+from minigrad.formats import bundle, checkpoints, files, meta_graph
 from minigrad.formats.files import PathLike
-from minigrad.formats.messages import SaverDef
+from minigrad.formats.messages import MetaGraphDef, SaverDef
 from minigrad.runtime.session import Session
 from minigrad.variables.collections import global_variables
 
-__all__ = ["Saver", "SaverDef"]
+__all__ = ["Saver", "SaverDef", "export_meta_graph", "import_meta_graph"]
 
 
 class _Kept(NamedTuple):
@@ -99,7 +100,7 @@ class Saver:
         values = self._values(sess)
         with ExitStack() as afterwards:
             if write_meta_graph and sess is not None:
-                meta = b""
+                meta = self._meta_graph(sess.graph).SerializeToString()
                 path = f"{prefix}.{meta_graph_suffix}"
                 afterwards.enter_context(files.replacing_afterwards(path, meta))
             bundle.write(prefix, values)
@@ -153,7 +154,7 @@ class Saver:
         reader = checkpoints.load_checkpoint(path)
         values = {v: self._read(reader, name, v) for name, v in self._variables.items()}
         if sess is not None:
-            sess.load(values)
+            sess.load(values, copy=False)
         else:
             for variable, value in values.items():
                 variable.load(value)
@@ -176,6 +177,18 @@ class Saver:
         if not (isinstance(sess, Session) or (sess is None and are_eager)):
             raise TypeError(f"The first argument is a Session (None in eager mode), not {sess!r}.")
 
+    def export_meta_graph(self, filename: PathLike = None, as_text: bool = False) -> MetaGraphDef:
+        """The default graph, with its collections and this saver, as `save` writes it."""
+        return _written(self._meta_graph(get_default_graph()), filename, as_text)
+
+    def _meta_graph(self, graph: Graph) -> MetaGraphDef:
+        settings = SaverDef(
+            max_to_keep=self._max_to_keep,
+            keep_checkpoint_every_n_hours=self._hours,
+            version=SaverDef.V2,
+        )
+        return meta_graph.export(graph, self._variables, settings, self._name)
+
     @property
     def last_checkpoints(self) -> list[str]:
         """The checkpoints that this saver manages, oldest first."""
@@ -192,6 +205,42 @@ class Saver:
         self.set_last_checkpoints_with_time([(p, os.path.getmtime(f"{p}.index")) for p in prefixes])
 
 
+def export_meta_graph(
+    filename: PathLike = None, *, as_text: bool = False, graph: Graph | None = None
+) -> MetaGraphDef:
+    """A graph with its collections, written to `filename` if there is one."""
+    return _written(meta_graph.export(graph or get_default_graph(), {}, None), filename, as_text)
+
+
+def _written(meta: MetaGraphDef, filename: PathLike, as_text: bool) -> MetaGraphDef:
+    if filename is not None:
+        files.write_message(os.fsdecode(filename), meta, as_text)
+    return meta
+
+
+def import_meta_graph(
+    meta_graph_or_file: MetaGraphDef | PathLike,
+    clear_devices: bool = False,
+    import_scope: str | None = None,
+    input_map: Mapping[str, Any] | None = None,
+) -> Saver | None:
+    """Rebuild a .meta file's graph in the default graph, and return a Saver for its variables."""
+    meta = meta_graph_or_file
+    if not isinstance(meta, MetaGraphDef):
+        if not os.path.isfile(path := os.fsdecode(meta)):
+            hint = f" Did you mean {path}.meta?" * os.path.isfile(f"{path}.meta")
+            raise FileNotFoundError(f"File {path} does not exist.{hint}")
+        meta = files.read_message(path, MetaGraphDef)
+    variables = meta_graph.import_(meta, import_scope, input_map)
+    if not (variables and meta.HasField("saver_def")):
+        return Saver(variables) if variables else None
+    return Saver(
+        variables,
+        max_to_keep=meta.saver_def.max_to_keep,
+        keep_checkpoint_every_n_hours=meta.saver_def.keep_checkpoint_every_n_hours or math.inf,
+    )
+
+
 def _by_name(var_list: Any) -> dict[str, Any]:
     is_named = isinstance(var_list, Mapping)
     named: dict[str, Any] = {}
@@ -203,5 +252,7 @@ def _by_name(var_list: Any) -> dict[str, Any]:
         if not (isinstance(name, str) and name > "\1"):
             raise TypeError(f"The keys of var_list are names, and {name!r} is not one.")
         if named.setdefault(name, variable) is not variable:
-            raise ValueError(f"Two variables are named {name!r}. Pass a dict that tells them apart.")
+            raise ValueError(
+                f"Two variables are named {name!r}. Pass a dict that tells them apart."
+            )
     return named
