@@ -96,6 +96,7 @@ if _typing.TYPE_CHECKING:
     from minigrad.compat.namespaces import math as math
     from minigrad.compat.namespaces import random as random
     from minigrad.compat.shorthands import *
+    from minigrad.formats import graph_util as graph_util
     from minigrad.nn import losses as losses
     from minigrad.nn import metrics as metrics
 

@@ -14,6 +14,7 @@ MODULES = {
     "explain": "minigrad.explain",
     "flags": "minigrad.compat.flags",
     "gfile": "minigrad.compat.gfile",
+    "graph_util": "minigrad.formats.graph_util",
     "initializers": "minigrad.compat.namespaces.initializers",
     "layers": "minigrad.layers",
     "linalg": "minigrad.compat.namespaces.linalg",
