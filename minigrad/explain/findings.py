@@ -14,7 +14,7 @@ class Finding(Report):
     def __init__(
         self, title: str, op: Operation | None, *parts: str | Table, line: Line | None = None
     ) -> None:
-        self.op, self.line = op, line or (op and line_of(op))
+        self.op, self.line = op, line or (None if op is None else line_of(op))
         where = [Listing([f"    {quoted(self.line)}"])] if self.line else []
         super().__init__(title, *where, *parts)
 

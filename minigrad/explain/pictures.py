@@ -30,6 +30,7 @@ _COLOURS = {
     "variable": ("#fff3bf", "#b08900"),
     "forward": ("#dbeafe", "#2563eb"),
     "gradient": ("#ffe3e0", "#d9480f"),
+    "pruned": ("#ffffff", "#adb5bd"),
     "update": ("#d8f5dc", "#2b8a3e"),
 }
 
@@ -110,20 +111,21 @@ class Picture:
         fill, outline = _COLOURS[node.role]
         name, detail = _as_text(node.name), _as_text(self._detail(node))
         label = f'<{name}<br/><font point-size="10" color="#495057">{detail}</font>>'
-        style = f'group={node.role} fillcolor="{fill}" color="{outline}"'
+        column = "forward" if node.role == "pruned" else node.role
+        style = f'group={column} fillcolor="{fill}" color="{outline}"'
         return f"{node.id} [id={node.id} label={label} {style}]"
 
     def _detail(self, node: Node) -> str:
         major = [op for op in node.ops if op.type not in ("Const", "Shape")] or node.ops
         shape = self._run.shape_of(major[-1])
-        if self.fold == "nothing" or (node.role == "forward" and len(major) == 1):
+        if self.fold == "nothing" or (node.role in ("forward", "pruned") and len(major) == 1):
             return f"{major[-1].type} {shape}"
         if node.role == "update":
             return next((op.type for op in major if op.op_def.num_updated), major[-1].type)
         if node.role == "gradient":
             types = list(dict.fromkeys(op.type for op in major))
             return ", ".join(types) if len(types) <= 2 else count_of(len(major), "op")
-        if node.role == "forward":
+        if node.role in ("forward", "pruned"):
             return f"{len(major)} ops {shape}"
         return ", ".join([self._run.shape_of(op) for op in major if op.type != "Identity"][:3])
 
@@ -143,7 +145,7 @@ class Picture:
             if is_paired and (is_source or is_sink) and center not in beside:
                 beside.add(center)
                 yield f"{{rank=same; {tail.id} -> {head.id} [{style}]}}"
-            elif is_paired and tail.role == "gradient" and head.role != "forward":
+            elif is_paired and tail.role == "gradient" and head.role in ("gradient", "update"):
                 yield f"{head.id} -> {tail.id} [dir=back {style}]"
             else:
                 yield f"{tail.id} -> {head.id} [{style}]"
@@ -163,9 +165,9 @@ class Picture:
     def _laid_out(self, format: str) -> bytes:
         if len(self.nodes) > MOST_NODES or len(self._edges) > MOST_EDGES:
             raise CannotDraw(
-                f"With fold={self.fold!r} the {len(self._run.ops)} ops make {len(self.nodes)} "
-                f"boxes and {len(self._edges)} edges, and at most {MOST_NODES} and {MOST_EDGES} are "
-                "drawn. Fetch a part of the graph, or group its ops with tf.name_scope."
+                f"With fold={self.fold!r}, {len(self._run.ops)} ops make {len(self.nodes)} boxes "
+                f"and {len(self._edges)} edges. At most {MOST_NODES} and {MOST_EDGES} are drawn. "
+                "Fetch a part of the graph, or group its ops with tf.name_scope."
             )
         if not shutil.which("dot"):
             raise CannotDraw(NO_GRAPHVIZ)
@@ -207,29 +209,34 @@ def _is_small(op: Operation) -> bool:
 
 def _folded(run: Run, fold: int | str) -> dict[Operation, Node]:
     """The box that each op is drawn in. An op that only gathers the updates has none."""
-    names: dict[Operation | None, str] = {}
-    for op in run.ops:
+    # A training step seldom needs its loss. Such an op is drawn too, to go with its gradient.
+    roles = {op.forward: "pruned" for op in run.ops if op.forward} | run.roles
+    ops = sorted(roles, key=lambda op: op.index)
+    names: dict[Operation, str] = {}
+    for op in ops:
         if fold == "nothing":
             names[op] = op.name
         elif op.forward is not None:
             names[op] = "∇ " + (names.get(op.forward) or _group(op.forward, fold))
-        elif run.roles[op] != "update":
+        elif roles[op] != "update":
             names[op] = _group(op.variable or op, fold)
         elif op.op_def.num_updated and op.variable is not None:
-            is_bookkeeping = run.roles[op.variable] == "update" and bool(run.losses)
+            is_bookkeeping = roles[op.variable] == "update" and bool(run.losses)
             names[op] = "" if is_bookkeeping else "update " + _group(op.variable, fold)
     # A small constant goes into the box of its first user, and so does an optimizer's bookkeeping.
     keys: dict[Operation, tuple[str, str]] = {}
     first_user: dict[Operation, tuple[str, str]] = {}
-    for op in reversed(run.ops):
+    for op in reversed(ops):
         is_minor = fold != "nothing" and (_is_small(op) or not names.get(op))
-        if is_minor and op in first_user and run.roles[op] != "input":
+        if is_minor and op in first_user and roles[op] != "input":
             keys[op] = first_user[op]
         elif names.get(op):
-            keys[op] = run.roles[op], names[op]
+            keys[op] = roles[op], names[op]
         first_user.update((x.op, keys[op]) for x in op.inputs if op in keys)
     nodes: dict[tuple[str, str], Node] = {}
     for op, key in reversed(keys.items()):
+        if key[0] == "pruned" and ("forward", key[1]) in nodes:
+            key = "forward", key[1]
         nodes.setdefault(key, Node(f"n{len(nodes)}", *key)).ops.append(op)
     return {op: node for node in nodes.values() for op in node.ops}
 

@@ -154,6 +154,10 @@ class Run:
         return roles
 
     @property
+    def has_side_effects(self) -> bool:
+        return any(op.op_def.side_effects for op, _ in self.schedule.steps)
+
+    @property
     def is_compiled(self) -> bool:
         return self.state.executor == "compiler" and can_compile(self.schedule, self.state)
 

@@ -1,0 +1,172 @@
+"""Watching someone else's script, unchanged, until it has taken its first training step."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import perf_counter
+from types import FrameType
+from typing import Any
+from unittest.mock import patch
+
+from minigrad.core.context import GraphKeys
+from minigrad.core.errors import OpError
+from minigrad.core.graph import Graph
+from minigrad.core.tensor import Line, Operation
+from minigrad.core.walk import ancestors
+from minigrad.explain.diagnoses import growth, structural
+from minigrad.explain.findings import Finding
+from minigrad.explain.loops import growth_ahead
+from minigrad.explain.non_finite import Watch
+from minigrad.explain.run import Run
+from minigrad.runtime.arguments import read_fetches
+from minigrad.runtime.session import Session
+
+_LIBRARIES = (
+    os.path.dirname(os.path.dirname(__file__)) + os.sep,
+    sysconfig.get_path("stdlib"),
+    "<",
+)
+_STEPS_AHEAD, _SECONDS_AHEAD = 1000, 1.0
+
+
+class Enough(BaseException):
+    """Stops the script. It is no Exception, so that the script's own handlers let it by."""
+
+
+class Observer:
+    """After `watching()`, `run` is the script's first training step, or else its largest run."""
+
+    def __init__(self, script: str, steps: int) -> None:
+        self.script, self.steps_left = script, steps
+        self.run: Run | None = None
+        self.run_lines: list[Line] = []
+        self.has_trained = False
+        #: For each op, the lines that led to it: the one that built it, then its callers.
+        self.lines_of: dict[Operation, list[Line]] = {}
+        self._watches: dict[Any, Watch | None] = {}
+        self._growth: list[Finding] = []
+        self._is_inside = False
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Only inside this block do building and running pay for being watched."""
+        create_op, run = Graph.create_op, Session.run
+
+        def noting_create_op(*args: Any, **kwargs: Any) -> Operation:
+            op = create_op(*args, **kwargs)
+            self.lines_of[op] = [_line(frame) for frame in self._frames()]
+            return op
+
+        def watched_run(
+            session: Session, fetches: Any, feed_dict: Any = None, *a: Any, **k: Any
+        ) -> Any:
+            if self._is_inside or any([*a, *k.values()]):  # a cond's branch, or our own runs
+                return run(session, fetches, feed_dict, *a, **k)
+            self._is_inside = True
+            try:
+                return self._step(session, fetches, feed_dict)
+            finally:
+                self._is_inside = False
+
+        with (
+            patch.object(Graph, "create_op", noting_create_op),
+            patch.object(Session, "run", watched_run),
+        ):
+            yield
+
+    def _frames(self) -> Iterator[FrameType]:
+        """The script's frames on the stack, from the innermost out."""
+        frame = inspect.currentframe()
+        while frame is not None:
+            file = frame.f_code.co_filename
+            if file == self.script or not file.startswith(_LIBRARIES):
+                yield frame
+            if file == self.script and frame.f_code.co_name == "<module>":
+                return
+            frame = frame.f_back
+
+    def _step(self, session: Session, fetches: Any, feed_dict: Any) -> Any:
+        if not self.steps_left:
+            raise Enough
+        kind = (session, *read_fetches(session.graph, fetches), None, *(feed_dict or ()))
+        if kind not in self._watches:
+            self._watches[kind] = self._meet(session, fetches, feed_dict)
+        watch = self._watches[kind]
+        if watch is None:
+            return session.run(fetches, feed_dict)
+        results = watch.step(session, fetches, feed_dict)
+        self.steps_left = 0 if watch.found else self.steps_left - 1
+        if not self.steps_left:
+            raise Enough
+        return results
+
+    def _meet(self, session: Session, fetches: Any, feed_dict: Any) -> Watch | None:
+        """Look at a new kind of run. A training step gets a watch."""
+        try:
+            run = Run(fetches, feed_dict, session)
+        except (OpError, RuntimeError, TypeError, ValueError):
+            return None  # the real run is about to say so itself
+        is_training = _trains(run)
+        if not self.has_trained and (is_training or _size(run) > _size(self.run)):
+            run.feeds = {x: array.copy() for x, array in run.feeds.items()}
+            self.run, self.has_trained = run, is_training
+            self.run_lines = [_line(frame) for frame in self._frames()]
+            weights = run.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
+            model = {line for v in weights for line in self.lines_of.get(v.op, [])}
+            for frame in self._frames() if is_training and session.graph.outer is None else ():
+                self._growth += growth_ahead(frame, model)
+        return Watch(run) if is_training else None
+
+    def findings(self) -> list[Finding]:
+        assert self.run is not None
+        found = [x for watch in self._watches.values() if watch for x in watch.found]
+        found = [*(found or _look_ahead(self.run)), *structural(self.run)]
+        sessions = dict.fromkeys(session for session, *_ in self._watches)
+        grown = [*(x for session in sessions for x in growth(session)), *self._growth]
+        return found + list({x.line: x for x in reversed(grown)}.values())[::-1]
+
+
+def _line(frame: FrameType) -> Line:
+    return Line(frame.f_code.co_filename, frame.f_lineno)
+
+
+def _size(run: Run | None) -> float:
+    """How much there is to show. Initializing, saving and restoring count for little."""
+    if run is None:
+        return -1
+    is_upkeep = run.schedule.stores and all(y is None for y in run.schedule.results)
+    return 0 if is_upkeep or not run.is_compiled else len(run.ops)
+
+
+def _trains(run: Run) -> bool:
+    """Whether the run moves a float variable by gradients, an optimizer's or hand-written ones."""
+    if not (run.schedule.stores and run.is_compiled):
+        return False
+    if any(op.forward for op in run.ops):
+        return True
+    if any(op.forward for op in run.graph.get_operations()):
+        return False  # the real training step is yet to come
+    trainable = {v.op for v in run.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)}
+    return any(
+        variable in trainable and new.dtype.is_floating and variable in ancestors(new.op.inputs[1:])
+        for variable, new in run.schedule.stores.items()
+    )
+
+
+def _look_ahead(first: Run) -> list[Finding]:
+    """Repeat the step in a copy, to catch a rate that is too high before it overflows."""
+    run = Run(first.fetches, first.feeds, first.session)
+    watch, deadline = Watch(run), perf_counter() + _SECONDS_AHEAD
+    repeats = _STEPS_AHEAD if run.schedule.stores and not run.has_side_effects else 1
+    while watch.steps < repeats and not watch.found and perf_counter() < deadline:
+        watch.step(run.session, run.fetches, run.feeds)
+    # Overfitting one batch can end in a NaN that the script's changing feeds never meet.
+    if run.feeds and watch.steps > 10 and not watch.is_diverging:
+        return []
+    for finding in watch.found if run.feeds and watch.steps > 1 else ():
+        finding.parts.append("This was found by repeating the first step on the same feed.")
+    return watch.found
