@@ -63,7 +63,7 @@ class Affine(Layer):
         return x if self.bias is None else activations.bias_add(x, self.bias)
 
     def _activated(self, x: Tensor) -> Tensor:
-        return x if self.activation is None else self.activation(x)  # type: ignore[no-any-return]
+        return x if self.activation is None else self.activation(x)
 
 
 class Dense(Affine):

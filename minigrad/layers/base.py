@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from minigrad.control.subgraph import SubGraph
 from minigrad.core import dtypes
 from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import (
@@ -45,7 +46,9 @@ class Layer:
         self.trainable_weights: list[Variable] = []
         self.non_trainable_weights: list[Variable] = []
         self.updates: list[Tensor] = []
-        self._losses: list[Callable[[], Tensor | None]] = []
+        self._losses: list[Tensor] = []
+        #: In eager mode, the weights' penalties are computed anew whenever they are asked for.
+        self._penalties: list[Callable[[], Tensor | None]] = []
         self._given_scope, self._reuse = _scope, _reuse
         self._scope: VariableScope | None = None
 
@@ -69,6 +72,8 @@ class Layer:
                 with variable_scope(self._scope, reuse=self._reuse, auxiliary_name_scope=False):
                     self.build(x.shape)
                 self.built = True
+            if get_default_graph().is_eager:
+                self._losses.clear()  # they were the last call's
             outputs = self.call(x, *args, **kwargs)
             if self.activity_regularizer is not None:
                 self._penalize_activity(outputs)
@@ -88,17 +93,16 @@ class Layer:
         constraint: Any = None,
     ) -> Variable:
         """A variable of the layer, from `get_variable`: new, or under `reuse` an existing one."""
-        trainable, ops_before = (
-            self.trainable and trainable is not False,
-            get_default_graph().version,
-        )
+        trainable = self.trainable and trainable is not False
+        with init_scope() as graph:
+            ops_before = graph.version
         dtype = dtype or self.dtype or dtypes.float32
         variable = get_variable(
             name, shape, dtype, initializer, trainable=trainable, constraint=constraint
         )
         (self.trainable_weights if trainable else self.non_trainable_weights).append(variable)
         if regularizer is not None and variable.graph.is_eager:
-            self._losses.append(partial(regularizer, variable))  # its value changes with each step
+            self._penalties.append(partial(regularizer, variable))
         elif regularizer is not None and variable.op.index >= ops_before:
             with init_scope(), name_scope(f"{name}/Regularizer"):
                 self.add_loss(regularizer(variable))
@@ -115,18 +119,21 @@ class Layer:
     def add_loss(self, loss: Tensor | None) -> None:
         """Add a penalty to `losses`, and to the collection REGULARIZATION_LOSSES."""
         if loss is not None:
-            self._losses.append(lambda: loss)
+            self._losses.append(loss)
             add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
 
     def add_update(self, update: Tensor) -> None:
         """Add an op to `updates`, and to the collection UPDATE_OPS, to be run with each step."""
-        if not update.graph.is_eager:
+        if isinstance(update.graph, SubGraph):  # nothing outside could ask for it
+            update.graph.effects.append(update.op)
+        elif not update.graph.is_eager:
             self.updates.append(update)
             add_to_collection(GraphKeys.UPDATE_OPS, update)
 
     @property
     def losses(self) -> list[Tensor]:
-        return [loss for loss in (compute() for compute in self._losses) if loss is not None]
+        penalties = [compute() for compute in self._penalties]
+        return [penalty for penalty in penalties if penalty is not None] + self._losses
 
     @property
     def weights(self) -> list[Variable]:

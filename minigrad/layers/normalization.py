@@ -32,6 +32,8 @@ class BatchNormalization(Layer):
 
     #: The ranks at which TensorFlow is `fused`. There the moving variance is the unbiased one.
     fused_ranks: tuple[int, ...] = (4,)
+    #: The order in which the trained variables are made.
+    parameter_names = "gamma", "beta"
 
     def __init__(
         self,
@@ -59,8 +61,11 @@ class BatchNormalization(Layer):
         self.axis = list(axis) if isinstance(axis, list | tuple) else [axis]
         self.momentum, self.epsilon, self.center, self.scale = momentum, epsilon, center, scale
         self.fused = fused is None or fused
-        self._beta_options = beta_initializer, beta_regularizer, True, beta_constraint
-        self._gamma_options = gamma_initializer, gamma_regularizer, True, gamma_constraint
+        self.moves_averages = self.trainable
+        self._parameters = {
+            "beta": center and (beta_initializer, beta_regularizer, True, beta_constraint),
+            "gamma": scale and (gamma_initializer, gamma_regularizer, True, gamma_constraint),
+        }
         self._first_mean, self._first_variance = (
             moving_mean_initializer,
             moving_variance_initializer,
@@ -76,8 +81,9 @@ class BatchNormalization(Layer):
         ]
         sizes = self._sizes = self._aligned if self.axis[1:] else [self._aligned[self.axis[0]]]
         add = self.add_weight
-        self.gamma = add("gamma", sizes, None, *self._gamma_options) if self.scale else None
-        self.beta = add("beta", sizes, None, *self._beta_options) if self.center else None
+        wanted = [(name, self._parameters[name]) for name in self.parameter_names]
+        made = {name: add(name, sizes, None, *options) for name, options in wanted if options}
+        self.gamma, self.beta = made.get("gamma"), made.get("beta")
         self.moving_mean = add("moving_mean", sizes, None, self._first_mean, trainable=False)
         self.moving_variance = add(
             "moving_variance", sizes, None, self._first_variance, trainable=False
@@ -114,7 +120,7 @@ class BatchNormalization(Layer):
         return used
 
     def _follow(self, average: Any, value: Tensor) -> None:
-        if self.trainable:
+        if self.moves_averages:
             self.add_update(assign_moving_average(average, value, self.momentum, zero_debias=False))
 
 

@@ -1,4 +1,4 @@
-"""`tf.nn`: the parts of neural networks. `losses` and `metrics` are `tf.losses` and `tf.metrics`."""
+"""`tf.nn`: the parts of neural networks. The folder also holds `tf.losses` and `tf.metrics`."""
 
 from minigrad.nn.cross_entropy import *
 from minigrad.nn.embedding import *

@@ -131,7 +131,7 @@ log_uniform_candidate_sampler = _sampler(
 
 uniform_candidate_sampler = _sampler(
     "UniformCandidateSampler",
-    lambda stream, count, classes: stream.words(count, 0) % classes,
+    lambda stream, count, classes: stream.integers(count, np.dtype(np.int64)) % classes,
     lambda ids, classes: np.full(ids.shape, 1 / classes),
 )
 

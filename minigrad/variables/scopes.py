@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import enum
+import inspect
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,6 +23,8 @@ __all__ = [
     "get_local_variable",
     "get_variable",
     "get_variable_scope",
+    "make_template",
+    "no_regularizer",
     "variable_scope",
 ]
 
@@ -132,10 +135,9 @@ def variable_scope(
             blocks.enter_context(name_scope(prefix))
         if entered_before is None:
             scope.original_name_scope = get_default_graph().building.scope
-        given = dict(initializer=initializer, regularizer=regularizer, constraint=constraint)
-        given |= dict(
-            dtype=dtype, reuse=reuse or None, custom_getter=_chained(custom_getter, scope)
-        )
+        given = {"initializer": initializer, "regularizer": regularizer, "constraint": constraint}
+        given |= {"dtype": dtype, "reuse": reuse or None}
+        given["custom_getter"] = _chained(custom_getter, scope)
         vars(scope).update({key: value for key, value in given.items() if value is not None})
         store.scope = scope
         store.entered[scope.name] += 1
@@ -209,7 +211,33 @@ def get_variable(
 def get_local_variable(name: str, *args: Any, **kwargs: Any) -> Variable:
     """Like `get_variable`, for a variable that is neither trained nor saved."""
     keys = [*(kwargs.pop("collections", None) or ()), GraphKeys.LOCAL_VARIABLES]
-    return get_variable(name, *args, **kwargs | {"trainable": False, "collections": keys})
+    kwargs |= {"trainable": False, "collections": keys}
+    return get_variable(name, *args, **kwargs)
+
+
+def no_regularizer(_: Any) -> None:
+    """As a variable's `regularizer`, this turns off that of its scope."""
+
+
+def make_template(
+    name_: str, func_: Callable[..., Any], create_scope_now_: bool = False, **fixed: Any
+) -> Callable[..., Any]:
+    """`func_` in a scope of its own: the first call makes variables, and the rest share them."""
+    scope, calls = None, 0
+    if create_scope_now_:
+        with variable_scope(None, name_) as scope:
+            pass
+
+    def template(*args: Any, **kwargs: Any) -> Any:
+        nonlocal scope, calls
+        with variable_scope(scope, name_, reuse=calls > 0) as scope:
+            if not calls and get_default_graph().is_eager:
+                scope.reuse = AUTO_REUSE  # or the variables would not be kept
+            result = func_(*args, **fixed | kwargs)
+        calls += 1
+        return result
+
+    return template
 
 
 def _get_or_make(
@@ -222,37 +250,44 @@ def _get_or_make(
     **options: Any,
 ) -> Variable:
     variables, dims = _store().variables, shapes.as_dims(shape)
-    if name in variables:
+    if name in variables and (reuse or not variables[name].graph.is_eager):
         return _shared(variables[name], name, dims, dtype, reuse)
     if reuse is True:
         raise ValueError(
             f"Variable {name} does not exist, or was not made by tf.get_variable, so it cannot be "
             "reused. To make it on first use, set reuse=tf.AUTO_REUSE."
         )
-    if initializer is None:
-        initializer = (
-            glorot_uniform_initializer if as_dtype(dtype).is_floating else zeros_initializer
-        )
-    if isinstance(initializer, type):
-        initializer = initializer()
-    if callable(initializer) and shapes.is_full(dims):
-        initializer = partial(initializer, list(dims), dtype=as_dtype(dtype).base_dtype)
-    elif callable(initializer) and getattr(
-        getattr(initializer, "__code__", None), "co_argcount", 1
-    ):
-        raise ValueError(
-            f"The new variable {name} needs a complete shape, not {shapes.show(dims)}."
-        )
-    elif dims is not None and not callable(initializer):
-        raise ValueError(f"Variable {name} is given its value, so it must not be given a shape.")
+    initializer = _initial_value(name, dims, dtype, initializer)
     with name_scope(None, values=[initializer]):
-        variable = variables[name] = Variable(initializer, name=name, dtype=dtype, **options)
+        variable = Variable(initializer, name=name, dtype=dtype, **options)
+    if reuse or not variable.graph.is_eager:  # an eager variable lives only as long as its users
+        variables[name] = variable
     if regularizer is not None:
         with init_scope() as graph, name_scope(f"{name}/Regularizer/"):
             loss = regularizer(variable)
         if loss is not None:
             graph.add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
     return variable
+
+
+def _initial_value(name: str, dims: shapes.Dims, dtype: Any, initializer: Any) -> Any:
+    """What `Variable` takes: a value, or a function of no arguments."""
+    if initializer is None:
+        is_float = as_dtype(dtype).is_floating
+        initializer = glorot_uniform_initializer if is_float else zeros_initializer
+    if isinstance(initializer, type):
+        initializer = initializer()
+    if not callable(initializer):
+        if dims is not None:
+            raise ValueError(f"Variable {name} is given its value, so it must not have a shape.")
+        return initializer
+    parameters = inspect.signature(initializer).parameters
+    if shapes.is_full(dims):
+        unused = {"partition_info": None} if "partition_info" in parameters else {}
+        return partial(initializer, list(dims), dtype=as_dtype(dtype).base_dtype, **unused)
+    if parameters:
+        raise ValueError(f"The new variable {name} needs a full shape, not {shapes.show(dims)}.")
+    return initializer
 
 
 def _shared(variable: Variable, name: str, dims: shapes.Dims, dtype: Any, reuse: Any) -> Variable:

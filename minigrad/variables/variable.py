@@ -16,9 +16,20 @@ from minigrad.core.context import (
     name_scope,
 )
 from minigrad.core.tensor import Operand, Operation, Tensor, TensorLike
-from minigrad.ops import state
+from minigrad.ops import scattering, state
 from minigrad.ops.shaping import identity
 from minigrad.variables.initial_values import safe_at_start
+
+
+def _by_rows(scatter: Callable[..., Tensor]) -> Callable[..., Any]:
+    def method(
+        self: Variable, sparse_delta: Any, use_locking: bool = False, name: str | None = None
+    ) -> Any:
+        """Update just the rows that the IndexedSlices `sparse_delta` holds."""
+        new_value = scatter(self.ref, sparse_delta.indices, sparse_delta.values, name=name)
+        return self._updated(new_value, read_value=True)
+
+    return method
 
 
 class Variable(Operand):
@@ -87,7 +98,7 @@ class Variable(Operand):
         return self
 
     name = property(lambda self: self.ref.name)
-    dtype = property(lambda self: self.ref.dtype)  # type: ignore[assignment]
+    dtype = property(lambda self: self.ref.dtype)
     shape = property(lambda self: self.ref.shape)
     graph = property(lambda self: self.ref.graph)
     op = property(lambda self: self.ref.op)
@@ -142,6 +153,9 @@ class Variable(Operand):
         read_value: bool = True,
     ) -> Any:
         return self._updated(state.assign_sub(self.ref, delta, name=name), read_value)
+
+    scatter_add, scatter_sub = _by_rows(scattering.scatter_add), _by_rows(scattering.scatter_sub)
+    scatter_update = _by_rows(scattering.scatter_update)
 
     def _updated(self, new_value: Tensor, read_value: bool) -> Any:
         return new_value if read_value else new_value.op

@@ -1,4 +1,4 @@
-"""`tf.contrib.layers`: `tf.layers` with older names for arguments and variables, and other defaults."""
+"""`tf.contrib.layers`: `tf.layers` with older names and other defaults."""
 
 from __future__ import annotations
 
@@ -206,15 +206,21 @@ def batch_norm(
     options |= {f"{key}_regularizer": value for key, value in (param_regularizers or {}).items()}
     axis = 1 if is_channels_first(_FORMATS.get(data_format, data_format)) else -1
     with variable_scope(scope, "BatchNorm", [inputs], reuse=reuse) as opened:
+        x = convert_to_tensor(inputs)
         options |= {"fused": fused, "trainable": trainable, "_scope": opened}
         layer = _BatchNorm(axis, decay, epsilon, center, scale, **options)
-        outputs = layer(inputs, training=is_training)
+        is_fused_matrix = layer.fused and len(x.shape) == 2
+        if is_fused_matrix or updates_collections != GraphKeys.UPDATE_OPS:
+            # Here TensorFlow has code older than the layer, which differs in two small ways.
+            layer.parameter_names, layer.moves_averages = ("beta", "gamma"), True
+        outputs = layer(x, training=is_training)
         _collect(layer.weights, variables_collections)
-        if updates_collections is None:
+        if updates_collections is None or outputs.graph.outer is not None:  # or in a branch
             with control_dependencies(layer.updates):
                 outputs = identity(outputs)
-        for update in layer.updates:
-            get_default_graph().add_to_collections(updates_collections or [], update)
+        else:
+            for update in layer.updates:
+                outputs.graph.add_to_collections(updates_collections, update)
         return _finish(outputs, activation_fn, outputs_collections)
 
 
