@@ -8,6 +8,11 @@ import typing as _typing
 from importlib import import_module as _import
 from types import ModuleType as _ModuleType
 
+if _typing.TYPE_CHECKING:
+    from minigrad.compat.text import *
+
+    v1: _typing.Any
+
 
 def _complete(module: _ModuleType, path: str) -> None:
     """Let `module`, which is `tf.<path>`, turn to `lookup` for the names that it does not hold."""

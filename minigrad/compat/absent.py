@@ -17,7 +17,7 @@ LEFT_OUT = {
     ),
     "queues and readers": (
         r"[Qq]ueue|^\w+Reader$|input_producer|^train\.(Coordinator|(shuffle_)?batch(_join)?)$"
-        r"|^(io\.)?(read_file|decode_\w+)$"
+        r"|^(io\.|train\.)?(read_file|decode_\w+|match_filenames_once)$"
     ),
     "Estimators": r"estimator|feature_column|^contrib\.(learn|factorization|\w+_(forest|trees))\b",
     "distributed training": (
@@ -26,7 +26,11 @@ LEFT_OUT = {
     "monitored sessions": r"^train\.(Supervisor|Scaffold|\w*Monitored\w*|\w*Hook)$",
     "run tracing (see minigrad.explain.profile)": r"^Run(Options|Metadata)$|profiler|timeline",
     "SavedModel": r"saved_model",
-    "sparse and ragged tensors": r"^(?!.*cross_entropy)(sparse|Sparse|ragged|Ragged)",
+    "object-based checkpoints (see tf.train.Saver)": r"^train\.Checkpoint(Manager)?$",
+    "gradient overrides (see tf.custom_gradient)": r"^RegisterGradient$",
+    "test helpers (see minigrad.check_gradients)": r"^test\.(TestCase|main|compute_gradient)",
+    "probability distributions": r"distributions$",
+    "sparse and ragged tensors": r"^(?!.*cross_entropy)(sparse|Sparse|ragged|Ragged|edit_dist)",
     "image ops": r"^image$",
     "string ops": r"^(strings|string_\w+|as_string|substr|reduce_join)$",
     "TF-Slim": r"^contrib\.(slim|framework\.(add_)?arg_scope)$",
