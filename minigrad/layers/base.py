@@ -18,8 +18,8 @@ from minigrad.core.context import (
     name_scope,
 )
 from minigrad.core.shapes import TensorShape
-from minigrad.core.tensor import Tensor, TensorLike
-from minigrad.ops.shaping import cast, shape
+from minigrad.core.tensor import Operand, Tensor, TensorLike
+from minigrad.ops.shaping import cast, reshape, shape
 from minigrad.variables.scopes import VariableScope, get_variable, variable_scope
 from minigrad.variables.variable import Variable
 
@@ -154,6 +154,16 @@ def as_function(kind: Callable[..., Layer]) -> Callable[..., Tensor]:
         f"Make a `{kind.__name__}` from the other arguments, and call it on `inputs`."
     )
     return function
+
+
+def as_flag(training: Any) -> Tensor | bool:
+    """`training` as a Python bool if it is known now, and otherwise as a scalar bool tensor."""
+    if not isinstance(training, Operand):
+        return bool(training)
+    flag = cast(training, dtypes.bool_)
+    if flag.constant is not None:
+        return bool(flag.constant)
+    return flag if flag.dims == () else reshape(flag, [])
 
 
 def size_along(input_shape: TensorShape, axis: int, layer: Layer) -> int:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from minigrad.core import dtypes
 from minigrad.core.shapes import TensorShape
-from minigrad.core.tensor import Operand, Tensor, TensorLike
-from minigrad.layers.base import Layer, size_along
+from minigrad.core.tensor import Tensor, TensorLike
+from minigrad.layers.base import Layer, as_flag, size_along
 from minigrad.nn import normalization
 from minigrad.ops.arithmetic import maximum
 from minigrad.ops.comparisons import where_v2
@@ -91,7 +90,8 @@ class BatchNormalization(Layer):
 
     def call(self, inputs: Tensor, training: Any = False) -> Tensor:
         statistics: list[Any] = [self.moving_mean, self.moving_variance]
-        if isinstance(training, Operand) or training:
+        training = as_flag(training)
+        if training is not False:
             statistics = self._learn_from(inputs, training)
         per_channel = [*statistics, self.beta, self.gamma]
         if self._sizes != self._aligned and self.axis != [len(self._aligned) - 1]:
@@ -100,13 +100,11 @@ class BatchNormalization(Layer):
         epsilon = max(self.epsilon, _LEAST_FUSED_EPSILON) if self.fused else self.epsilon
         return normalization.batch_normalization(inputs, mean, variance, beta, gamma, epsilon)
 
-    def _learn_from(self, inputs: Tensor, training: Any) -> list[Any]:
+    def _learn_from(self, inputs: Tensor, training: Tensor | bool) -> list[Any]:
         """The mean and variance to use, after building the updates of their averages."""
 
         def chosen(from_batch: Tensor, average: Any) -> Tensor:
-            if not isinstance(training, Operand):
-                return from_batch
-            return where_v2(cast(training, dtypes.bool_), from_batch, average)
+            return from_batch if training is True else where_v2(training, from_batch, average)
 
         mean, variance = normalization.moments(inputs, self._across, keepdims=len(self.axis) > 1)
         estimate = variance

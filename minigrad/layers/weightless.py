@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from minigrad.core import dtypes, shapes
+from minigrad.core import shapes
 from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import name_scope
-from minigrad.core.tensor import Operand, Tensor, TensorLike
+from minigrad.core.tensor import Tensor, TensorLike
 from minigrad.layers import geometry
-from minigrad.layers.base import Layer
+from minigrad.layers.base import Layer, as_flag
 from minigrad.nn import regularization
 from minigrad.nn.sequences import avg_pool1d, max_pool1d
 from minigrad.ops.pooling import avg_pool, max_pool
@@ -43,10 +43,10 @@ def dropout(
 ) -> Tensor:
     """`tf.nn.dropout` while `training`, which may be a tensor, and otherwise no change."""
     with name_scope(name, "dropout", [inputs]):
-        x = convert_to_tensor(inputs)
-        if isinstance(training, Operand):
+        x, training = convert_to_tensor(inputs), as_flag(training)
+        if isinstance(training, Tensor):
             regularization.check_rate(rate)
-            rate = cast(cast(training, dtypes.bool_), x.dtype) * rate  # at 0 nothing is dropped
+            rate = cast(training, x.dtype) * rate  # at 0 nothing is dropped
         elif not training:
             return identity(x)
         return regularization.dropout(x, None, noise_shape, seed, rate=rate)

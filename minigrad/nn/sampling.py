@@ -77,7 +77,11 @@ def _sample(
     return sampled, expected_count(true_classes), expected_count(sampled)
 
 
-def _sampler_rule(true_classes: Spec, num_true: int, num_sampled: int, **_: Any) -> list[Spec]:
+def _sampler_rule(
+    true_classes: Spec, num_true: int, num_sampled: int, unique: bool, range_max: int, **_: int
+) -> list[Spec]:
+    if min(num_sampled, range_max) < 1 or (unique and num_sampled > range_max):
+        raise ValueError(f"it cannot draw {num_sampled} candidates from {range_max} classes")
     rows, columns = with_rank(true_classes, 2, "the true classes, [batch, num_true],")
     dims = rows, same_size(columns, num_true, "the columns of the true classes and num_true")
     sampled = Spec(dtypes.int64, (num_sampled,))
@@ -95,8 +99,6 @@ def _sampler(op_type: str, draw: Any, chance: Any) -> Callable[..., Candidates]:
         name: str | None = None,
     ) -> Candidates:
         """Classes below `range_max`, and how often each, and each true class, is expected."""
-        if min(num_sampled, range_max) < 1 or (unique and num_sampled > range_max):
-            raise ValueError(f"Cannot draw {num_sampled} candidates from {range_max} classes.")
         first, second = get_seed(seed)
         attrs = {"num_true": num_true, "num_sampled": num_sampled, "range_max": range_max}
         attrs |= {"unique": bool(unique), "seed": first or 0, "seed2": second or 0}

@@ -76,13 +76,13 @@ def _old(**options):
 )
 def batch_norm(tf, setting):
     build, shape = setting
-    x, on = batch(tf, *shape), tf.placeholder_with_default(True, [])
+    x, on = batch(tf, *shape), tf.placeholder_with_default(True, None)
     ys = [build(tf, x * 0.01, flag) for flag in (on, True, False)]
     updates = tf.get_collection(tf.GraphKeys.UPDATE_OPS)
     slope, sess = tf.gradients(tf.sin(ys[0] + ys[1] + ys[2]), x)[0], session(tf)
     runs = [sess.run([tf.stack(ys), slope, updates], {on: flag})[:2] for flag in (True, False)]
     after = {v.name: v for v in tf.global_variables() if "moving" in v.name}
-    return [len(tf.trainable_variables()), len(updates), runs, sess.run(after)]
+    return [str(ys[0].shape), len(tf.trainable_variables()), len(updates), runs, sess.run(after)]
 
 
 def naming_and_reuse(tf):
