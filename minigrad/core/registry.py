@@ -103,6 +103,12 @@ class OpDef:
     def pure(self) -> bool:
         return not (self.state or self.side_effects or self.num_updated)
 
+    def slots(self, count: int) -> list[Input]:
+        """The input that each of an op's `count` tensors belongs to. Lists are equally long."""
+        lists = sum(slot.is_list for slot in self.inputs)
+        each = max(0, count - len(self.inputs) + lists) // max(1, lists)
+        return [slot for slot in self.inputs for _ in range(each if slot.is_list else 1)]
+
     def infer(self, inputs: Sequence[Spec], attrs: dict[str, Any]) -> list[Spec]:
         """The dtype and shape of each output."""
         outputs = self.rule(*inputs, **attrs)

@@ -14,6 +14,10 @@ from minigrad.core.tensor import Operation
 QUIET = contextvars.Context()
 QUIET.run(np.seterr, all="ignore")
 
+# glibc gives freed memory back to the system, and the next step then pays for each page again,
+# unless it has seen a larger block freed. So show it one. Never touched, it takes no memory.
+np.empty(31 << 20, np.uint8)
+
 
 class State:
     """A session's memory: each variable's value by name, and what some ops keep for themselves."""

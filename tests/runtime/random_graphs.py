@@ -11,7 +11,7 @@ import numpy as np
 
 import minigrad as tf
 from minigrad.runtime.compiler import cache
-from minigrad.runtime.compiler.passes import OPTIONAL_PASSES, blocks
+from minigrad.runtime.compiler.passes import OPTIONAL_PASSES, blocks, packing
 
 SHAPES = [(), (1,), (3,), (1, 3), (3, 1), (1, 1), (3, 3), (7, 3), (2, 3, 3)]
 SMOOTH = [tf.tanh, tf.sin, tf.sigmoid, tf.square, tf.negative, tf.identity, tf.nn.softplus]
@@ -198,10 +198,11 @@ def assert_alike(got, expected):
 
 def compare_executors(seed):
     """Returns how many runs gave numbers to compare."""
-    # Small limits bring the loops over blocks, and the plans that bind no batch size, into play.
+    # Small limits bring loops over blocks, packed updates and plans with no batch size into play.
     with (
         tf.Graph().as_default(),
         mock.patch.object(blocks, "BLOCK_BYTES", 8 if seed % 2 else blocks.BLOCK_BYTES),
+        mock.patch.object(packing, "FEWEST_PACKED", 1 + seed % 3),
         mock.patch.object(cache, "MOST_SHAPES_PER_KIND", 1),
     ):
         graph = RandomGraph(seed)

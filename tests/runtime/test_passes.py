@@ -1,8 +1,10 @@
 """Each pass does its job, as the generated source shows. `test_executors` checks the numbers."""
 
 import numpy as np
+import pytest
 
 import minigrad as tf
+from minigrad.runtime.compiler.denormals import RUNS_BETWEEN_SWEEPS
 
 
 def source_of(fetch, feeds, *skipped):
@@ -59,3 +61,40 @@ def test_reuse_buffers():
 def test_run_in_blocks():
     x, feeds = fed(1024, 512)
     assert with_and_without("run_in_blocks", "for rows", tf.tanh(x * x + 1), feeds) == (1, 0)
+
+
+def test_pack_updates():
+    x, feeds = fed(3)
+    loss = tf.add_n([tf.reduce_sum(x * tf.Variable(tf.ones([n, 3]))) for n in range(1, 6)])
+    step = tf.train.AdagradOptimizer(0.1).minimize(loss)
+    assert with_and_without("pack_updates", "np.sqrt", step, feeds) == (1, 5)
+
+
+def test_packed_variables_can_still_be_set_and_trained_apart():
+    vs = [tf.Variable(np.arange(n, dtype=np.float64)) for n in (2, 2, 2, 2, 3)]
+    loss = tf.add_n([tf.reduce_sum(tf.square(v - i)) for i, v in enumerate(vs)])
+    groups = [vs[:3], vs[1:4], vs[::-1], vs[:2] + vs[3:4]]
+    steps = [tf.train.AdamOptimizer(0.1).minimize(loss, var_list=group) for group in groups]
+    swap = tf.group(vs[0].assign(vs[1]), vs[1].assign(vs[0]))
+
+    def history(sess):
+        sess.run(tf.global_variables_initializer())
+        for step in [*steps, swap, steps[0], *steps[::-1]] * 2:
+            for _ in range(3):
+                yield np.concatenate(sess.run([step, [tf.identity(vs[0]), *vs]])[1])
+            vs[2].load([5.0, 6.0], sess)
+            sess = sess.fork() if step is swap else sess
+
+    compiled, reference = tf.Session(), tf.Session(executor="interpreter")
+    np.testing.assert_allclose(list(history(compiled)), list(history(reference)), 1e-12)
+
+
+def test_decaying_slots_do_not_stay_denormal():
+    x, feeds = fed(300)
+    w, optimizer = tf.Variable(tf.ones([300])), tf.train.AdamOptimizer(beta1=0.8)
+    step, sess = optimizer.minimize(tf.reduce_sum(w * x)), tf.Session()
+    sess.run(tf.global_variables_initializer())
+    sess.run(step, feeds)
+    for _ in range(5 * RUNS_BETWEEN_SWEEPS):
+        sess.run(step, {x: np.arange(300) % 2})
+    assert sess.run(optimizer.get_slot(w, "m"))[:2].tolist() == [0, pytest.approx(1)]

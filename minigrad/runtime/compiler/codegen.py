@@ -43,6 +43,8 @@ class _Writer:
         self.expressions: dict[Value, str] = {}  # values that are written where they are used
         self.holders: dict[Value, list[str]] = defaultdict(list)  # all names for a value's memory
         self.one_block_only: set[Value] = set()
+        self.filled_in_loop: dict[str, Value] = {}
+        self.hints: dict[str, str] = {}
         self.uses = Counter(x for call in program.calls for x in call.inputs)
         self.uses.update(2 * list(program.outputs()))
 
@@ -55,11 +57,10 @@ class _Writer:
         self.write_calls()
         for name, value in program.stores.items():
             old = program.loads.get(name)
-            target = f"variables[{name!r}]"
-            if name in program.stored_at:
-                target = f"{self.names[old] if old else target}{list(program.stored_at[name])}"
             if old is None or value.call is None or value.call.out is not old:
-                self.write(f"{target} = {self.operand(value, as_scalar=True)}")
+                self.write(f"variables[{name!r}] = {self.operand(value, as_scalar=True)}")
+        for array, key, value in program.writes:
+            self.write(f"{self.names[array]}{_key_text(key)} = {self.operand(value, True)}")
         results = [self.operand(x, as_scalar=True) if x else "None" for x in program.results]
         self.write(f"return [{', '.join(results)}]")
         return Source(self.lines, self.fresh.namespace, self.names)
@@ -81,8 +82,9 @@ class _Writer:
                 if position == 0 or calls[position - 1].blocks is not call.blocks:
                     self.write(f"for rows in {self.fresh.literal(call.blocks, 'blocks')}:")
                 self.write("    " + self.statement(call), call)
-                if following is None or following.blocks is call.blocks:
+                if following is not None and following.blocks is call.blocks:
                     continue
+                self.rename_after_loop()
             elif self.inline(call, following):
                 continue
             else:
@@ -91,6 +93,13 @@ class _Writer:
             if names and following is not None:
                 self.write(f"del {', '.join(names)}")
             dead.clear()
+
+    def rename_after_loop(self) -> None:
+        """An array keeps its name through a loop, and then takes that of what it has become."""
+        for name, value in self.filled_in_loop.items():
+            if hint_for(value) != self.hints[name]:
+                self.write(f"{self.name(value)} = {name}", value.call)
+        self.filled_in_loop.clear()
 
     def inline(self, call: Call, following: Call | None) -> bool:
         """Leave the call to be written inside the statement that uses it, if that reads better."""
@@ -128,6 +137,9 @@ class _Writer:
         if not (out.call is None or is_block_of_array or hint_for(out) == hint_for(result) == "t"):
             return f"{self.name(result)} = {self.expression(call)}"
         self.names[result] = self.names[out]  # a variable or a scratch array keeps its name
+        self.filled_in_loop.pop(self.names[out], None)
+        if is_block_of_array and hint_for(result) != "t":
+            self.filled_in_loop[self.names[out]] = result
         if out is call.args[0] and call.function in _ARITHMETIC and not is_block_of_array:
             other = self.argument(call, call.args[1])
             return f"{self.names[out]} {_ARITHMETIC[call.function]}= {other}"
@@ -140,7 +152,7 @@ class _Writer:
                 if x in self.expressions and _is_operator(x.call):
                     args[i] = f"({args[i]})"
         if function is INDEX:
-            return f"{args[0]}[{', '.join(map(_index_text, call.args[1])) or '()'}]"
+            return args[0] + _key_text(call.args[1])
         if function is T:
             return f"{args[0]}.T"
         if function is RESHAPE and len(call.args[1]) == 1 and (call.args[0].size or 0) < _SHORT:
@@ -185,11 +197,16 @@ class _Writer:
     def name(self, value: Value) -> str:
         self.names[value] = self.fresh.new(hint_for(value))
         self.holders[value].append(self.names[value])
+        self.hints[self.names[value]] = hint_for(value)
         return self.names[value]
 
 
 def _is_operator(call: Call) -> bool:
     return call.function in _OPERATORS or call.function is np.negative
+
+
+def _key_text(key: tuple[Any, ...]) -> str:
+    return f"[{', '.join(map(_index_text, key)) or '()'}]"
 
 
 def _index_text(part: Any) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from minigrad.core import dtypes, shapes
 from minigrad.core.registry import Spec
 from minigrad.core.tensor import Operation, Tensor
-from minigrad.runtime.compiler.program import LARGEST_CONSTANT, Call, Program, Value
+from minigrad.runtime.compiler.program import LARGEST_CONSTANT, Call, Program, Update, Value
 from minigrad.runtime.compiler.tracing import Traced, Untraceable, as_scalar, value_of
 from minigrad.runtime.interpreter import evaluate, failure
 from minigrad.runtime.schedule import Schedule
@@ -32,12 +32,17 @@ def lower(run: Schedule, fed: Mapping[Tensor, shapes.Dims], state: State) -> Pro
     program.loads = {x.op.name: start(x, np.shape(state.variables[x.op.name])) for x in run.loads}
     for op, inputs in run.steps:
         program.op, first_call = op, len(program.calls)
-        given = [specs[x] for x in inputs]
+        given, operands = [specs[x] for x in inputs], [values[x] for x in inputs]
         try:
             found = op.op_def.foresee(given, op.attrs)
-            results = _lower_op(program, op, given, [values[x] for x in inputs], found, state)
+            results = _lower_op(program, op, given, operands, found, state)
         except Exception as error:
             raise failure(op, given, error) from error
+        if op.op_def.num_updated:
+            calls, refs = program.calls[first_call:], op.inputs[: op.op_def.num_updated]
+            names = [x.op.variable.name for x in refs if x.op.variable]
+            is_elementwise = bool(calls) and all(call.is_ufunc for call in calls)
+            program.updates.append(Update(op, names, operands, results, is_elementwise))
         if op.forward is None and _sizes_may_clash(given):
             for call in program.calls[first_call:]:
                 call.may_refuse = True
@@ -89,9 +94,7 @@ def _lower_op(
 
 
 def _index_slots(op: Operation) -> list[bool]:
-    slots = op.op_def.inputs
-    extra = len(op.inputs) - len(slots)
-    return [slot.is_index for slot in slots for _ in range(1 + extra if slot.is_list else 1)]
+    return [slot.is_index for slot in op.op_def.slots(len(op.inputs))]
 
 
 def _needs_check(op: Operation, specs: list[Spec]) -> bool:

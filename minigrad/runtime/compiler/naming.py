@@ -12,7 +12,7 @@ import numpy as np
 
 from minigrad.core.dtypes import DType
 from minigrad.core.tensor import Operation, Tensor
-from minigrad.runtime.compiler.program import LARGEST_CONSTANT, Value, constant_key
+from minigrad.runtime.compiler.program import LARGEST_CONSTANT, VARIABLES, Value, constant_key
 
 _RESERVED = {*keyword.kwlist, *dir(builtins), "np", "run", "rows", "variables"}
 _LONGEST_NAME = 30
@@ -56,6 +56,8 @@ class Names:
         """Numbers and strings are written out by `repr`. All else stays an object, with a name."""
         if isinstance(item, DType | np.dtype) and np.dtype(item) != object:
             return f"np.{np.dtype(item).name}"
+        if item is VARIABLES:
+            return "variables"
         if _is_plain(item):
             return repr(item)
         if id(item) not in self._globals:
@@ -74,7 +76,7 @@ def _is_plain(item: Any) -> bool:
 
 def hint_for(value: Value) -> str:
     """`d_w` for the gradient of `w`, and `t` for what exists only inside a kernel."""
-    return "t" if value.tensor is None else _tensor_hint(value.tensor)
+    return (value.label or "t") if value.tensor is None else _tensor_hint(value.tensor)
 
 
 def _tensor_hint(tensor: Tensor) -> str:

@@ -16,6 +16,7 @@ from minigrad.core.dtypes import as_dtype
 from minigrad.core.registry import Spec
 from minigrad.core.tensor import Tensor
 from minigrad.runtime.compiler.codegen import generate
+from minigrad.runtime.compiler.denormals import variables_to_sweep, with_sweeps
 from minigrad.runtime.compiler.lowering import lower
 from minigrad.runtime.compiler.passes import PASSES
 from minigrad.runtime.compiler.program import Program
@@ -52,6 +53,8 @@ class Plan:
                 watch(step.__name__, program)
         self.source = generate(program)
         self.function = self._define(str(self.source))
+        if decaying := variables_to_sweep(program):
+            self.function = with_sweeps(self.function, decaying)
 
     def _define(self, text: str) -> Any:
         self.filename = f"<minigrad plan {next(_plan_numbers)}>"

@@ -12,6 +12,8 @@ from minigrad.core.tensor import Operation, Tensor
 
 # A plan keeps no array that it made itself beyond this many elements.
 LARGEST_CONSTANT = 1 << 16
+# As an argument of a call, this stands for the session's dictionary of variables.
+VARIABLES = object()
 
 
 class Value:
@@ -20,12 +22,14 @@ class Value:
     A value of rank 0 is always a NumPy scalar, which cannot change and computes quickly.
     """
 
-    __slots__ = ("call", "constant", "dims", "dtype", "tensor")
+    __slots__ = ("call", "constant", "dims", "dtype", "label", "tensor")
 
-    def __init__(self, dtype: np.dtype[Any], dims: Dims, constant: Any = None) -> None:
-        self.dtype, self.dims, self.constant = dtype, dims, constant
+    def __init__(
+        self, dtype: np.dtype[Any], dims: Dims, constant: Any = None, label: str = ""
+    ) -> None:
+        self.dtype, self.dims, self.constant, self.label = dtype, dims, constant, label
         self.call: Call | None = None
-        #: The graph's tensor that this is the value of, if any: it lends its name.
+        #: The graph's tensor that this is the value of, if any: it lends its name, as `label` may.
         self.tensor: Tensor | None = None
 
     @staticmethod
@@ -99,17 +103,35 @@ class Call:
         return [arg for arg in self.args if type(arg) is Value]
 
 
+class Update(NamedTuple):
+    """An op that updates variables, as it was lowered. Those are its first inputs and outputs."""
+
+    op: Operation
+    names: list[str]
+    inputs: list[Value]
+    outputs: list[Value]
+    is_elementwise: bool
+
+
+class Write(NamedTuple):
+    """`array[key] = value`, into a variable's own memory, once nothing needs its old contents."""
+
+    array: Value
+    key: tuple[Any, ...]
+    value: Value
+
+
 class Program:
-    """Take `feeds` and `loads`, make `calls`, then write `stores` and return `results`."""
+    """Take `feeds` and `loads`, make `calls`, do `stores` and `writes`, and return `results`."""
 
     def __init__(self) -> None:
         self.feeds: list[Value] = []
         self.loads: dict[str, Value] = {}
         self.calls: list[Call] = []
         self.stores: dict[str, Value] = {}
-        #: For a variable with one element that is stored as a scalar, that element's index.
-        self.stored_at: dict[str, tuple[int, ...]] = {}
+        self.writes: list[Write] = []
         self.results: list[Value | None] = []
+        self.updates: list[Update] = []
         #: The op on whose behalf calls are being added.
         self.op: Operation | None = None
 
@@ -119,6 +141,8 @@ class Program:
 
     def outputs(self) -> Iterator[Value]:
         yield from self.stores.values()
+        for array, _, value in self.writes:
+            yield from (array, value)
         yield from filter(None, self.results)
 
     def rewrite(self, rule: Callable[[Call], Sequence[Value] | None]) -> None:
@@ -137,6 +161,7 @@ class Program:
                 instead[old] = new
                 new.tensor = old.tensor if new.tensor is None else new.tensor
         self.stores = {name: instead.get(value, value) for name, value in self.stores.items()}
+        self.writes = [w._replace(value=instead.get(w.value, w.value)) for w in self.writes]
         self.results = [instead.get(value, value) for value in self.results]
 
     def last_uses(self) -> dict[Value, int]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from minigrad.core import shapes
 from minigrad.runtime.compiler.passes.folding import without_repeats
-from minigrad.runtime.compiler.program import DOT, INDEX, RESHAPE, Call, Program, T, Value
+from minigrad.runtime.compiler.program import DOT, INDEX, RESHAPE, Call, Program, T, Value, Write
 from minigrad.runtime.compiler.tracing import Traced, as_scalar, call_broadcast_to, call_ufunc
 
 
@@ -22,11 +22,11 @@ def simplify(program: Program) -> None:
 def _store_scalars(program: Program) -> None:
     """Arithmetic on one element is done in scalars. Put the result straight into its variable."""
     given_away = {x for call in program.calls for x in call.args[: call.overwrites]}
-    for name, value in program.stores.items():
+    for name, value in list(program.stores.items()):
         scalar = value.call.args[0] if value.call and value.made_by(RESHAPE) else None
         if scalar is not None and scalar.dims == () and program.loads[name] not in given_away:
-            program.stores[name], scalar.tensor = scalar, value.tensor
-            program.stored_at[name] = (0,) * len(value.dims or ())
+            scalar.tensor = program.stores.pop(name).tensor
+            program.writes.append(Write(program.loads[name], (0,) * len(value.dims or ()), scalar))
 
 
 def _simpler(program: Program, call: Call) -> list[Value] | None:
