@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -65,12 +66,11 @@ class Layer:
             is_open = isinstance(exact, VariableScope)
             with variable_scope(exact, self.name, [inputs], auxiliary_name_scope=not is_open) as s:
                 self._scope = s
-        with name_scope(self._scope.original_name_scope, values=[inputs]):
+        with name_scope(self._scope.original_name_scope, values=[inputs]), self._variable_scope():
             x = convert_to_tensor(inputs)
             if not self.built:
                 self.dtype = self.dtype or x.dtype.base_dtype
-                with variable_scope(self._scope, reuse=self._reuse, auxiliary_name_scope=False):
-                    self.build(x.shape)
+                self.build(x.shape)
                 self.built = True
             if get_default_graph().is_eager:
                 self._losses.clear()  # they were the last call's
@@ -78,6 +78,12 @@ class Layer:
             if self.activity_regularizer is not None:
                 self._penalize_activity(outputs)
             return outputs
+
+    def _variable_scope(self) -> Any:
+        if self.built and get_default_graph().is_eager:
+            return nullcontext()  # eager variables are held by objects, not found by name
+        reuse = self.built or self._reuse
+        return variable_scope(self._scope, reuse=reuse, auxiliary_name_scope=False)
 
     def apply(self, inputs: TensorLike, *args: Any, **kwargs: Any) -> Tensor:
         return self(inputs, *args, **kwargs)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from minigrad.control.cond import cond
 from minigrad.core import shapes
 from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import name_scope
@@ -44,12 +46,14 @@ def dropout(
     """`tf.nn.dropout` while `training`, which may be a tensor, and otherwise no change."""
     with name_scope(name, "dropout", [inputs]):
         x, training = convert_to_tensor(inputs), as_flag(training)
-        if isinstance(training, Tensor):
-            regularization.check_rate(rate)
-            rate = cast(training, x.dtype) * rate  # at 0 nothing is dropped
-        elif not training:
-            return identity(x)
-        return regularization.dropout(x, None, noise_shape, seed, rate=rate)
+        drop = partial(regularization.dropout, x, None, noise_shape, seed)
+        if not isinstance(training, Tensor):
+            return drop(rate=rate) if training else identity(x)
+        if seed is not None:  # the seed's masks are TensorFlow's only if other runs draw none
+            branched: Tensor = cond(training, lambda: drop(rate=rate), lambda: x)
+            return branched
+        regularization.check_rate(rate)
+        return drop(rate=cast(training, x.dtype) * rate)  # at 0 nothing is dropped
 
 
 def _pooling(default_name: str, pool: Callable[..., Tensor], axes: int) -> Callable[..., Tensor]:

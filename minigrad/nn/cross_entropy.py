@@ -21,8 +21,7 @@ from minigrad.ops.activations import (
 )
 from minigrad.ops.arithmetic import add, add_n
 from minigrad.ops.broadcasting import sum_to_shape_of
-from minigrad.ops.gathering import check_indices
-from minigrad.ops.rules import either_keyword, elementwise, same_size, with_rank
+from minigrad.ops.rules import check_indices, either_keyword, elementwise, same_size, with_rank
 from minigrad.ops.shaping import cast, reshape, shape, stop_gradient, transpose
 from minigrad.ops.summing import sum_over
 

@@ -44,6 +44,11 @@ def assign_moving_average(
         return assign(variable, average / (1 - (1 - rate) ** assign_add(steps, 1)), name=scope)
 
 
+def _stem(item: Any) -> str:
+    """A name without its `:0`."""
+    return str(item.name).partition(":")[0]
+
+
 class ExponentialMovingAverage:
     """Keeps a shadow of each variable given to `apply`, which follows it slowly.
 
@@ -96,8 +101,8 @@ class ExponentialMovingAverage:
     def average_name(self, var: Any) -> str:
         """The name that the shadow of `var` has in a checkpoint, or would have."""
         if var in self._averages:
-            return str(self._averages[var].op.name)
-        return str(var.graph.unique_name(f"{var.op.name}/{self.name}", mark_as_used=False))
+            return _stem(self._averages[var])
+        return str(var.graph.unique_name(f"{_stem(var)}/{self.name}", mark_as_used=False))
 
     def variables_to_restore(
         self, moving_avg_variables: Sequence[Any] | None = None
@@ -107,4 +112,4 @@ class ExponentialMovingAverage:
             moving_avg_variables = trainable_variables() + moving_average_variables()
         names = {self.average_name(var): var for var in moving_avg_variables}
         averaged = set(moving_avg_variables)
-        return {v.op.name: v for v in global_variables() if v not in averaged} | names
+        return {_stem(v): v for v in global_variables() if v not in averaged} | names

@@ -38,6 +38,16 @@ def test_eager_activity_penalty_is_that_of_the_last_call():
         assert_allclose(layer.losses, [np.sum(outputs[-1].numpy()) / 4], rtol=1e-5)
 
 
+def test_eager_moving_average_and_schedule():
+    with tf.eager_mode():
+        v, ema = tf.Variable(1.0, name="v"), tf.train.ExponentialMovingAverage(0.5)
+        rate = tf.train.exponential_decay(8.0, v, 1, 0.5)
+        ema.apply([v])
+        ema.apply([v.assign(3.0)])
+        assert (float(ema.average(v)), float(rate())) == (2, 1)
+        assert ema.average_name(v) == "v/ExponentialMovingAverage"
+
+
 def test_layers_built_inside_a_function():
     with tf.eager_mode():
         dense = tf.layers.Dense(2, kernel_regularizer=tf.nn.l2_loss)

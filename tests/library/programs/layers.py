@@ -54,6 +54,12 @@ def layer(tf, build):
     return [*found, with_gradients(tf, y, [x, *tf.trainable_variables()])]
 
 
+def seeded_dropout_draws_only_while_training(tf):
+    on = tf.placeholder(tf.bool)
+    y, sess = tf.layers.dropout(batch(tf, 3, 8), seed=4, training=on), tf.Session()
+    return [sess.run(y, {on: flag}) for flag in (True, False, True)]
+
+
 def _new(**options):
     return lambda tf, x, on: tf.layers.batch_normalization(x, momentum=0.6, training=on, **options)
 
@@ -131,10 +137,11 @@ def own_layer(tf):
     class ScaleBy(tf.layers.Layer):
         def build(self, input_shape):
             self.factor = self.add_variable("factor", input_shape[1:], None, tf.ones_initializer())
+            self.inner = tf.layers.Dense(3, kernel_initializer=tf.ones_initializer())
 
         def call(self, inputs):
-            return inputs * self.factor
+            return self.inner(inputs * self.factor) + tf.get_variable("shift", [], tf.float64) * 0
 
     scale = ScaleBy()
     y = scale(scale(tf.constant(numbers(2, 3).astype(np.float64))))
-    return [names(scale.variables), y.name, session(tf).run(y)]
+    return [names(scale.variables), names(tf.global_variables()), session(tf).run(y)]
