@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ import numpy as np
 from minigrad.autodiff.gradients import gradients
 from minigrad.core import nest
 from minigrad.core.apply import convert_to_tensor
-from minigrad.core.dtypes import Array
+from minigrad.core.dtypes import Array, float64
 from minigrad.core.graph import Graph
-from minigrad.core.tensor import Tensor
+from minigrad.core.tensor import Tensor, describe_inputs
 from minigrad.eager.mode import eager_mode
 from minigrad.eager.tape import GradientTape
 from minigrad.ops.constants import placeholder
@@ -22,6 +23,9 @@ from minigrad.variables.collections import global_variables_initializer
 __all__ = ["GradientMismatch", "check_gradients"]
 
 Function = Callable[..., list[Tensor]]
+Evaluate = Callable[[list[Array]], Any]
+
+_ROUNDING = 4 * float(np.finfo(np.float64).eps)
 
 
 class GradientMismatch(AssertionError):
@@ -46,50 +50,68 @@ def check_gradients(
     """Raise GradientMismatch unless the derivatives of `function`, up to `order`, are right.
 
     `function` takes a float64 tensor for each array in `inputs`, and returns one or more tensors.
-    Each element of each input is moved by `step` in both directions, so keep the inputs small, and
-    away from kinks. `static_shapes` says what the graph knows of the inputs' shapes, by default
-    all; with `tape`, the derivatives come from a GradientTape in eager mode instead.
+    Each element of each input is moved in both directions by `step`, times its size if that is
+    above 1; so keep the inputs few, and away from kinks. `static_shapes` says what the graph knows
+    of the inputs' shapes, by default all. With `tape`, the derivatives come from a GradientTape in
+    eager mode instead.
     """
-    if not isinstance(inputs, list | tuple) or order < 1:
-        raise ValueError(
-            "inputs is a list with an array for each argument, and order is 1 or more."
-        )
+    if not (isinstance(inputs, list | tuple) and inputs):
+        raise ValueError("inputs is a list with an array for each argument of the function.")
+    if order < 1 or step <= 0:
+        raise ValueError(f"order and step must be positive, but are {order} and {step}.")
     arrays = [np.array(x, np.float64) for x in inputs]
     labels = [f"input {position}" for position in range(len(arrays))]
     shapes = [x.shape for x in arrays] if static_shapes is None else list(static_shapes)
+    if len(shapes) != len(arrays):
+        raise ValueError(f"There are {len(arrays)} inputs, but {len(shapes)} static_shapes.")
     random = np.random.default_rng(0)
 
-    def outputs(*xs: Tensor) -> list[Tensor]:
-        ys = [convert_to_tensor(y) for y in nest.flatten(function(*xs))]
-        return [y for y in ys if y.dtype.is_floating]
-
-    current: Function = outputs
+    current: Function = partial(_float_outputs, function)
+    evaluate = _eager(current) if tape else _compiled(current, shapes)
     for level in range(1, order + 1):
         # One random weighting of the outputs stands for all the rows of the Jacobian.
-        evaluate = _eager(current) if tape else _compiled(current, shapes)
-        weights = [np.asarray(random.uniform(0.5, 1.5, np.shape(y))) for y in evaluate(arrays)]
-        if not weights:
-            raise ValueError("The function returns no floats, so there is no gradient to check.")
+        weights = [random.uniform(0.5, 1.5, np.shape(y)) for y in evaluate(arrays)]
+        shapes += [w.shape if static_shapes is None else None for w in weights]
         derivative = _derivative(current, len(arrays), tape)
-        shapes += [None if static_shapes is not None else w.shape for w in weights]
-        found = (_eager(derivative) if tape else _compiled(derivative, shapes))(arrays + weights)
-        for position, (x, grad) in enumerate(zip(arrays, found, strict=True)):
+        differentiate = _eager(derivative) if tape else _compiled(derivative, shapes)
+        measure = partial(_slope, evaluate, arrays, weights, step)
+        for position, grad in enumerate(differentiate(arrays + weights)):
+            x, what = arrays[position], f"The gradient of order {level} for {labels[position]}"
             if np.shape(grad) != x.shape:
-                message = f"The gradient for {labels[position]} has shape {np.shape(grad)}, not {x.shape}."
+                message = f"{what} has the shape {np.shape(grad)}, not {x.shape}."
                 raise GradientMismatch(message, level, position, ())
             for element in np.ndindex(x.shape):
-                slope, noise = _slope(evaluate, arrays, x, element, weights, step)
+                slope, noise = measure(x, element)
                 if not abs(grad[element] - slope) <= atol + rtol * abs(slope) + noise:
-                    raise GradientMismatch(
-                        f"The gradient of order {level} is wrong for {labels[position]}, element "
-                        f"{element}, where that is {x[element]:.6g}: it gives {grad[element]:.8g}, "
-                        f"but finite differences give {slope:.8g}.",
-                        level,
-                        position,
-                        element,
+                    _require_repeatable(evaluate, arrays)
+                    message = (
+                        f"{what} is wrong at element {element}, whose value is {x[element]:.6g}: "
+                        f"it gives {grad[element]:.8g}, but finite differences give {slope:.8g}."
                     )
+                    raise GradientMismatch(message, level, position, element)
+        # The next order is the gradient of this gradient, of which the weights are inputs too.
         labels += [f"incoming gradient {i} of order {level}" for i in range(len(weights))]
-        current, arrays = derivative, arrays + weights
+        current, evaluate, arrays = derivative, differentiate, arrays + weights
+
+
+def _float_outputs(function: Callable[..., Any], *xs: Tensor) -> list[Tensor]:
+    ys = [convert_to_tensor(y) for y in nest.flatten(function(*xs))]
+    floats = [y for y in ys if y.dtype.is_floating]
+    if not floats or any(y.dtype.base_dtype is not float64 for y in floats):
+        raise ValueError(
+            f"The function must return float64, which alone is exact enough to measure a slope "
+            f"in, but it returns: {describe_inputs(ys)}."
+        )
+    return floats
+
+
+def _require_repeatable(evaluate: Evaluate, arrays: list[Array]) -> None:
+    for first, second in zip(evaluate(arrays), evaluate(arrays), strict=True):
+        if not np.array_equal(first, second, equal_nan=True):
+            raise ValueError(
+                "The function gives other results each time, so it has no slope to measure. "
+                "Draw its random numbers beforehand, with NumPy."
+            )
 
 
 def _derivative(function: Function, count: int, tape: bool) -> Function:
@@ -109,7 +131,7 @@ def _derivative(function: Function, count: int, tape: bool) -> Function:
     return derivative
 
 
-def _compiled(function: Function, shapes: Sequence[Any]) -> Callable[[list[Array]], Any]:
+def _compiled(function: Function, shapes: Sequence[Any]) -> Evaluate:
     with Graph().as_default():
         xs = [placeholder(np.float64, shape) for shape in shapes]
         ys, session = function(*xs), Session()
@@ -117,7 +139,7 @@ def _compiled(function: Function, shapes: Sequence[Any]) -> Callable[[list[Array
     return lambda arrays: session.run(ys, dict(zip(xs, arrays, strict=True)))
 
 
-def _eager(function: Function) -> Callable[[list[Array]], Any]:
+def _eager(function: Function) -> Evaluate:
     def evaluate(arrays: list[Array]) -> list[Array]:
         with eager_mode():
             return [np.asarray(y) for y in function(*map(convert_to_tensor, arrays))]
@@ -126,10 +148,16 @@ def _eager(function: Function) -> Callable[[list[Array]], Any]:
 
 
 def _slope(
-    evaluate: Any, arrays: list[Array], x: Array, element: Any, weights: list[Array], step: float
+    evaluate: Evaluate,
+    arrays: list[Array],
+    weights: list[Array],
+    step: float,
+    x: Array,
+    element: tuple[int, ...],
 ) -> tuple[float, float]:
-    """The central difference, and how much of it rounding could account for."""
+    """The central difference at one element of `x`, and how much of it rounding could explain."""
     middle, sides = x[element], []
+    step *= max(1.0, abs(middle))
     for moved in (middle + step, middle - step):
         x[element] = moved
         sides.append(evaluate(arrays))
@@ -138,5 +166,6 @@ def _slope(
     with np.errstate(all="ignore"):
         for above, below, weight in zip(*sides, weights, strict=True):
             slope += np.sum((above - below) * weight) / (2 * step)
-            noise += np.sum(np.abs(above) * (above != below)) * 4 * np.finfo(np.float64).eps / step
-    return slope, noise
+            noise += np.sum(np.abs(above) * (above != below)) * _ROUNDING / step
+    # An infinite slope is no measurement, and must not excuse a gradient by its infinite noise.
+    return (slope, noise) if np.isfinite(slope) else (np.nan, 0.0)

@@ -6,7 +6,6 @@ Those that name the inputs' dtypes and count them (`T`, `N`) follow from each op
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,6 @@ from minigrad.core.dtypes import DType
 from minigrad.core.registry import Input, OpDef
 from minigrad.formats.messages import AttrValue, NodeDef, TensorShapeProto
 from minigrad.formats.tensors import read_dtype, read_shape, read_tensor, shape_proto, tensor_proto
-from minigrad.ops.windows import checked_padding, four_sizes
 
 #: No count in a file may make an op with more outputs than this.
 MOST_OUTPUTS = 2**16
@@ -28,7 +26,7 @@ class Setting(NamedTuple):
 
     field: str  # of AttrValue
     default: Any = _REQUIRED
-    check: Callable[[Any], Any] = lambda value: value
+    is_supported: Callable[[Any], bool] = lambda value: True
 
 
 class Only(NamedTuple):
@@ -43,17 +41,16 @@ class Moot(NamedTuple):
     default: Any
 
 
-def _output_count(count: int) -> int:
-    if not 0 <= count <= MOST_OUTPUTS:
-        raise ValueError(f"it claims {count} outputs, and the limit is {MOST_OUTPUTS}")
-    return count
+def _is_over_rows_and_columns(sizes: tuple[int, ...]) -> bool:
+    return len(sizes) == 4 and sizes[0] == sizes[3] == 1 and min(sizes) > 0
 
 
 _OFF, _ZERO, _TYPE = Setting("b", False), Setting("i", 0), Setting("type")
 _INT32, _INT64 = Setting("type", dtypes.int32), Setting("type", dtypes.int64)
-_COUNT = Setting("i", check=_output_count)
-_SIZES = Setting("list", check=partial(four_sizes, what="Strides and windows"))
-_WINDOW = {"strides": _SIZES, "padding": Setting("s", check=checked_padding)}
+_COUNT = Setting("i", is_supported=lambda count: 0 <= count <= MOST_OUTPUTS)
+_SIZES = Setting("list", is_supported=_is_over_rows_and_columns)
+_PADDING = Setting("s", is_supported=lambda padding: padding in ("SAME", "VALID"))
+_WINDOW = {"strides": _SIZES, "padding": _PADDING}
 _CHANNELS_LAST = {"data_format": Only("NHWC")}
 _SEEDS = {"seed": _ZERO, "seed2": _ZERO}
 _UPDATE = {"use_locking": Moot(False)}
@@ -62,7 +59,7 @@ _MASKS = ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_ax
 _TABLE: dict[str, dict[str, Any]] = {
     "Const": {"value": Setting("tensor")},
     "Placeholder": {"dtype": _TYPE, "shape": Setting("shape", None)},
-    "PlaceholderWithDefault": {"shape": Setting("shape")},
+    "PlaceholderWithDefault EnsureShape": {"shape": Setting("shape")},
     "VariableV2": {
         "dtype": _TYPE,
         "shape": Setting("shape"),
@@ -77,14 +74,14 @@ _TABLE: dict[str, dict[str, Any]] = {
     "ApplyAdagrad SparseApplyAdagrad": {**_UPDATE, "update_slots": Only(True)},
     "ApplyAdam": {**_UPDATE, "use_nesterov": Only(False)},
     "Cast": {"DstT": _TYPE, "Truncate": Only(False)},
-    "Shape Size": {"out_type": _INT32},
+    "Shape ShapeN Size": {"out_type": _INT32},
     "Squeeze": {"squeeze_dims": Setting("list", ())},
     "Pack": {"axis": _ZERO},
     "Unpack": {"num": _COUNT, "axis": _ZERO},
     "Split SplitV": {"num_split": _COUNT},
     "GatherV2": {"batch_dims": Only(0)},
     "OneHot": {"axis": Setting("i", -1)},
-    "StridedSlice StridedSliceGrad": dict.fromkeys(_MASKS, _ZERO),
+    "StridedSlice StridedSliceGrad StridedSliceAssign": dict.fromkeys(_MASKS, _ZERO),
     "Equal NotEqual": {"incompatible_shape_error": Only(True)},
     "Sum Mean Prod Max Min All Any": {"keep_dims": _OFF},
     "Cumsum Cumprod": {"exclusive": _OFF, "reverse": _OFF},
@@ -95,6 +92,8 @@ _TABLE: dict[str, dict[str, Any]] = {
     "BatchMatMulV2": {"adj_x": _OFF, "adj_y": _OFF},
     "MatrixInverse MatrixSolve": {"adjoint": _OFF},
     "SelfAdjointEigV2": {"compute_v": Moot(True)},
+    "Qr": {"full_matrices": _OFF},
+    "Svd": {"full_matrices": _OFF, "compute_uv": Moot(True)},
     "LeakyRelu": {"alpha": Setting("f", float(np.float32(0.2)))},
     "BiasAdd BiasAddGrad": _CHANNELS_LAST,
     "Conv2D Conv2DBackpropInput Conv2DBackpropFilter": {
@@ -115,7 +114,17 @@ _TABLE: dict[str, dict[str, Any]] = {
         "is_training": Setting("b", True),
         "exponential_avg_factor": Moot(1.0),
     },
-    "ShapeN": {"out_type": _INT32},
+    "LRN": {
+        "depth_radius": Setting("i", 5),
+        **dict.fromkeys(["bias", "alpha"], Setting("f", 1.0)),
+        "beta": Setting("f", 0.5),
+    },
+    "LogUniformCandidateSampler UniformCandidateSampler": {
+        **_SEEDS,
+        **dict.fromkeys(["num_true", "num_sampled", "range_max"], Setting("i")),
+        "unique": Setting("b"),
+    },
+    "PreventGradient": {"message": Moot("")},
     "Gather": {"validate_indices": Moot(True), "batch_dims": Only(0)},
     "RandomStandardNormal TruncatedNormal RandomUniform": {**_SEEDS, "dtype": _TYPE},
     "RandomUniformInt RandomShuffle": _SEEDS,
@@ -133,6 +142,9 @@ _TABLE: dict[str, dict[str, Any]] = {
     },
 }
 ATTRIBUTES = {op_type: row for op_types, row in _TABLE.items() for op_type in op_types.split()}
+
+# TensorFlow 2 marks the products in a gradient with these, as a hint for some devices.
+_HINTS = {"grad_a", "grad_b", "grad_x", "grad_y"}
 
 # Where TensorFlow does not call the inputs' dtypes what the signature does.
 _TYPE_NAMES = {
@@ -205,7 +217,9 @@ def _plain(field: str | None, value: Any) -> Any:
     return _READERS[field](value) if field in _READERS else value
 
 
-def _is_default(value: Any, kind: Only | None) -> bool:
+def _is_supported(value: Any, kind: Setting | Only | None) -> bool:
+    if isinstance(kind, Setting):
+        return kind.is_supported(value)
     if kind is None:  # newer than this table: TensorFlow adds such attributes switched off
         return not (isinstance(value, np.ndarray) or value)
     if isinstance(value, np.ndarray) or isinstance(kind.default, np.ndarray):
@@ -220,18 +234,18 @@ def read_settings(node: NodeDef, users_op: OpDef | None = None) -> dict[str, Any
     for name, attr in node.attr.items():
         kind = row.get(name)
         is_about_inputs = name in inputs_own or (attr.HasField("type") and not users_op)
-        if name.startswith("_") or type(kind) is Moot or (kind is None and is_about_inputs):
+        is_moot = name.startswith("_") or name in _HINTS or type(kind) is Moot
+        if is_moot or (kind is None and is_about_inputs):
             continue
         value = plain_value(attr)
         if isinstance(kind, Setting):
             are_ints = kind.field != "list" or len(attr.list.i) == len(value or ())
             if not (attr.HasField(kind.field) and are_ints):
                 raise ValueError(f"its {name} is of the wrong kind")
-            settings[name] = kind.check(value)
-        elif users_op:
-            settings[name] = value
-        elif not _is_default(value, kind):
+        if not (users_op or _is_supported(value, kind)):
             raise NotImplementedError(f"minigrad's {node.op} cannot take {name}={value!r}")
+        if users_op or isinstance(kind, Setting):
+            settings[name] = value
     for name, kind in row.items():
         if isinstance(kind, Setting) and settings.setdefault(name, kind.default) is _REQUIRED:
             raise ValueError(f"it has no {name}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import Any
 
@@ -12,21 +13,29 @@ from minigrad.core.apply import apply, convert_to_tensor
 from minigrad.core.context import name_scope
 from minigrad.core.dtypes import FLOATS, NUMBERS, REALS, Array
 from minigrad.core.registry import Spec, define_op, registered
-from minigrad.core.tensor import Operation, Tensor, TensorLike
-from minigrad.ops.arithmetic import square
+from minigrad.core.tensor import Operand, Operation, Tensor, TensorLike
+from minigrad.ops.arithmetic import negative, square
 from minigrad.ops.broadcasting import sum_to_shape_of
 from minigrad.ops.comparisons import where_v2
 from minigrad.ops.constants import zeros_like
 from minigrad.ops.elementary import abs_, exp, unary
 from minigrad.ops.reductions import reduce_sum
-from minigrad.ops.rules import either_keyword, like_first, same_size, with_least_rank, with_rank
-from minigrad.ops.shaping import cast, transpose
-from minigrad.ops.summing import sum_over
+from minigrad.ops.rules import (
+    either_keyword,
+    elementwise,
+    like_first,
+    same_size,
+    with_least_rank,
+    with_rank,
+)
+from minigrad.ops.shaping import cast, on_last_axis
+from minigrad.ops.summing import for_short_rows, sum_over
 
 __all__ = [
     "bias_add",
     "elu",
     "leaky_relu",
+    "log_sigmoid",
     "log_softmax",
     "relu",
     "relu6",
@@ -60,6 +69,7 @@ _define_activation(
     "ReluGrad",
     signature="gradients features",
     kernel=lambda grad, y: grad * (y > 0),
+    rule=elementwise,
     gradient=lambda op, grad: [
         lambda: apply("ReluGrad", grad, op.inputs[1]),
         lambda: zeros_like(op.inputs[1]),
@@ -85,7 +95,7 @@ def leaky_relu(features: TensorLike, alpha: TensorLike = 0.2, name: str | None =
     with name_scope(name, "LeakyRelu", [features, alpha]) as scope:
         x = convert_to_tensor(features, name="features")
         x = cast(x, np.float32) if x.dtype.is_integer else x
-        if hasattr(alpha, "graph"):
+        if isinstance(alpha, Operand):
             return where_v2(x > 0, x, alpha * x, scope)
         return apply("LeakyRelu", x, name=scope, alpha=float(np.float32(alpha)))
 
@@ -97,7 +107,7 @@ def _leaky_relu_gradient(op: Operation, grad: Tensor) -> list[Tensor]:
 
 _define_activation(
     "LeakyRelu",
-    kernel=lambda x, alpha: (np.maximum if alpha <= 1 else np.minimum)(x, x * alpha),
+    kernel=lambda x, alpha: (np.fmax if alpha <= 1 else np.fmin)(x, x * alpha),
     gradient=_leaky_relu_gradient,
 )
 
@@ -147,6 +157,12 @@ _define_activation(
 )
 
 
+def log_sigmoid(x: TensorLike, name: str | None = None) -> Tensor:
+    """`log(sigmoid(x))`, which stays finite where that would not."""
+    with name_scope(name, "LogSigmoid", [x]) as scope:
+        return negative(softplus(negative(x)), scope)
+
+
 def softsign(features: TensorLike, name: str | None = None) -> Tensor:
     """`features / (1 + abs(features))`."""
     return apply("Softsign", features, name=name)
@@ -163,29 +179,26 @@ def softmax(
     logits: TensorLike, axis: int | None = None, name: str | None = None, dim: int | None = None
 ) -> Tensor:
     """`exp(logits)`, scaled to sum to 1 along `axis`, which is the last by default."""
-    return _along_last("Softmax", logits, either_keyword("axis", axis, "dim", dim), name)
+    return _along("Softmax", logits, either_keyword("axis", axis, "dim", dim), name)
 
 
 def log_softmax(
     logits: TensorLike, axis: int | None = None, name: str | None = None, dim: int | None = None
 ) -> Tensor:
     """`log(softmax(logits))`, which stays finite where that would not."""
-    return _along_last("LogSoftmax", logits, either_keyword("axis", axis, "dim", dim), name)
+    return _along("LogSoftmax", logits, either_keyword("axis", axis, "dim", dim), name)
 
 
-def _along_last(op_type: str, logits: TensorLike, axis: int | None, name: str | None) -> Tensor:
+def _along(op_type: str, logits: TensorLike, axis: int | None, name: str | None) -> Tensor:
     x = convert_to_tensor(logits)
     if axis is None or axis == -1 or (x.dims is not None and axis == len(x.dims) - 1):
         return apply(op_type, x, name=name)
-    if x.dims is None:
-        raise ValueError(f"To work along axis {axis}, {op_type} must know the rank of {x!r}.")
-    swap = list(range(len(x.dims)))
-    swap[axis], swap[-1] = swap[-1], swap[axis]
-    return transpose(apply(op_type, transpose(x, swap)), swap, name)
+    return on_last_axis(partial(apply, op_type), x, axis, name)
 
 
 def softmax_parts(logits: Array) -> tuple[Any, Any, Any]:
     """The logits less their maximum, so that exp cannot overflow; its exp; and the sum of that."""
+    logits = for_short_rows(logits)
     shifted = logits - np.maximum.reduce(logits, axis=-1, keepdims=True, initial=-np.inf)
     exps = np.exp(shifted)
     return shifted, exps, sum_over(exps, (logits.ndim - 1,), keep_dims=True)
@@ -229,14 +242,12 @@ _define_activation(
 def bias_add(
     value: TensorLike, bias: TensorLike, data_format: str | None = None, name: str | None = None
 ) -> Tensor:
-    """Add the vector `bias` along the last axis of `value`."""
-    require_channels_last(data_format)
-    return apply("BiasAdd", value, bias, name=name)
-
-
-def require_channels_last(data_format: str | None) -> None:
-    if data_format not in (None, "NHWC", "NWC", "N...C", "channels_last"):
-        raise ValueError(f"minigrad keeps channels last; transpose {data_format!r} data to that.")
+    """Add the vector `bias` along the channels: the last axis, or with "NCHW" the second."""
+    if data_format is None or re.fullmatch("N.*C", data_format):
+        return apply("BiasAdd", value, bias, name=name)
+    if not data_format.startswith("NC"):
+        raise ValueError(f'data_format is "NHWC" or "NCHW", not {data_format!r}.')
+    return on_last_axis(lambda x: apply("BiasAdd", x, bias), convert_to_tensor(value), 1, name)
 
 
 def _bias_add_rule(value: Spec, bias: Spec) -> Spec:

@@ -13,10 +13,11 @@ from minigrad.core import dtypes
 from minigrad.core.apply import apply, convert_alike, convert_to_tensor
 from minigrad.core.context import name_scope
 from minigrad.core.dtypes import NUMBERS, REALS, Array
+from minigrad.core.indexed_slices import IndexedSlices
 from minigrad.core.registry import define_op, registered
 from minigrad.core.tensor import Tensor, TensorLike
 from minigrad.ops.broadcasting import broadcasting
-from minigrad.ops.rules import all_alike, elementwise
+from minigrad.ops.rules import STEPWISE, all_alike, elementwise
 from minigrad.ops.shaping import cast, identity
 
 __all__ = [
@@ -44,8 +45,6 @@ __all__ = [
 ]
 
 define_elementwise = partial(define_op, rule=elementwise, dtypes=NUMBERS)
-
-STEPWISE = "it is flat between its jumps"
 
 
 @registered
@@ -90,9 +89,10 @@ define_elementwise(
 
 def scalar_mul(scalar: TensorLike, x: TensorLike, name: str | None = None) -> Any:
     """`scalar * x`, which keeps a sparse gradient sparse."""
-    if convert_to_tensor(scalar, x.dtype).dims not in ((), None):
+    scalar = convert_to_tensor(scalar, x.dtype, "scalar")
+    if scalar.dims not in ((), None):
         raise ValueError(f"scalar_mul takes a scalar first, not {scalar!r}.")
-    if hasattr(x, "with_values"):
+    if isinstance(x, IndexedSlices):
         return x.with_values(multiply(scalar, x.values, name))
     return multiply(scalar, x, name)
 
@@ -154,7 +154,7 @@ def maximum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     return apply("Maximum", x, y, name=name)
 
 
-def only_where(condition: Tensor, grad: Tensor) -> Tensor:
+def _only_where(condition: Tensor, grad: Tensor) -> Tensor:
     return apply("SelectV2", condition, grad, 0)
 
 
@@ -163,7 +163,7 @@ define_elementwise(
     "x y",
     kernel=np.maximum,
     gradient=broadcasting(
-        lambda grad, x, y: only_where(x >= y, grad), lambda grad, x, y: only_where(x < y, grad)
+        lambda grad, x, y: _only_where(x >= y, grad), lambda grad, x, y: _only_where(x < y, grad)
     ),
     dtypes=REALS,
 )
@@ -179,7 +179,7 @@ define_elementwise(
     "x y",
     kernel=np.minimum,
     gradient=broadcasting(
-        lambda grad, x, y: only_where(x <= y, grad), lambda grad, x, y: only_where(x > y, grad)
+        lambda grad, x, y: _only_where(x <= y, grad), lambda grad, x, y: _only_where(x > y, grad)
     ),
     dtypes=REALS,
 )
@@ -306,6 +306,8 @@ def truncatediv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor
 
 
 def divide_toward_zero(x: Array, y: Any) -> Any:
+    if x.dtype.itemsize <= 4:  # float64 holds these exactly, and divides far more quickly
+        return (x / y).astype(x.dtype)
     return (x - np.fmod(x, y)) // y
 
 

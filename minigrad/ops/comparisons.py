@@ -7,16 +7,17 @@ from typing import Any, Protocol
 import numpy as np
 
 from minigrad.core import dtypes, shapes
-from minigrad.core.apply import apply, convert_to_tensor
+from minigrad.core.apply import apply, convert_alike, convert_to_tensor
 from minigrad.core.context import name_scope
 from minigrad.core.dtypes import FLOATS, REALS, Array
+from minigrad.core.indexed_slices import IndexedSlices
 from minigrad.core.registry import Spec, define_op, registered
 from minigrad.core.tensor import Operation, Tensor, TensorLike
-from minigrad.ops.arithmetic import maximum, minimum
+from minigrad.ops.arithmetic import maximum, minimum, multiply
 from minigrad.ops.broadcasting import broadcasting
 from minigrad.ops.constants import zeros_like
-from minigrad.ops.elementary import Unary
-from minigrad.ops.rules import all_alike, elementwise, predicate
+from minigrad.ops.elementary import Unary, log
+from minigrad.ops.rules import TRUE_OR_FALSE, all_alike, elementwise, predicate
 
 __all__ = [
     "clip_by_value",
@@ -32,12 +33,15 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "multiply_no_nan",
     "not_equal",
     "where",
     "where_v2",
+    "xdivy",
+    "xlogy",
 ]
 
-_TRUE_OR_FALSE = "its result is true or false"
+_WORTH_NOT_BRANCHING = 1 << 12
 
 
 class Binary(Protocol):
@@ -54,7 +58,7 @@ def _test(op_type: str, signature: str, kernel: np.ufunc, allowed: Any = None) -
         return apply(op_type, x, y, name=name)
 
     define_op(
-        op_type, signature, kernel=kernel, rule=predicate, gradient=_TRUE_OR_FALSE, dtypes=allowed
+        op_type, signature, kernel=kernel, rule=predicate, gradient=TRUE_OR_FALSE, dtypes=allowed
     )
     function = of_one if kernel.nin == 1 else of_two
     function.__name__ = function.__qualname__ = kernel.__name__
@@ -95,10 +99,22 @@ def where(
     return apply("Select", condition, x, y, name=name)
 
 
-def _select(condition: Array, x: Array, y: Array) -> Array:
+def _choose(condition: Array, x: Array, y: Array) -> Any:
+    """`np.where`. That branches on each element, and a processor mispredicts half of a random
+    condition. Arithmetic on the elements' bits has no branches, and keeps inf and NaN apart.
+    """
+    if condition.size < _WORTH_NOT_BRANCHING or x.dtype.kind not in "fiu":
+        return np.where(condition, x, y)
+    x_bits, y_bits = x.view(f"u{x.itemsize}"), y.view(f"u{y.itemsize}")
+    bits = (x_bits ^ y_bits) * condition
+    bits ^= y_bits
+    return bits.view(x.dtype)
+
+
+def _select(condition: Array, x: Array, y: Array) -> Any:
     if 0 < condition.ndim < x.ndim:
         condition = condition.reshape(condition.shape + (1,) * (x.ndim - 1))
-    return np.where(condition, x, y)
+    return _choose(condition, x, y)
 
 
 def _select_rule(condition: Spec, x: Spec, y: Spec) -> Spec:
@@ -127,7 +143,7 @@ define_op(
 define_op(
     "Where",
     "input",
-    kernel=lambda x: np.argwhere(x).astype(np.int64),
+    kernel=lambda x: np.argwhere(x).astype(np.int64, copy=False),
     rule=lambda x: Spec(dtypes.int64, (None, None if x.dims is None else len(x.dims))),
     gradient="its result is coordinates",
 )
@@ -145,7 +161,7 @@ def where_v2(
 define_op(
     "SelectV2",
     "condition:bool t e",
-    kernel=lambda condition, x, y: np.where(condition, x, y),
+    kernel=_choose,
     rule=lambda condition, x, y: elementwise(x, y, condition),
     gradient=broadcasting(
         None,
@@ -155,13 +171,39 @@ define_op(
 )
 
 
+def multiply_no_nan(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """`x * y`, but 0 where `y` is 0, even if `x` is inf or NaN."""
+    with name_scope(name, "multiply_no_nan", [x, y]) as scope:
+        x, y = convert_alike(x=x, y=y)
+        return multiply(where_v2(equal(y, 0) & ~is_finite(x), 0, x), y, scope)
+
+
+def xlogy(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """`x * log(y)`, but 0 where `x` is 0."""
+    return _unless_zero(lambda x, y: x * log(y), x, y, name or "Xlogy")
+
+
+def xdivy(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """`x / y`, but 0 where `x` is 0."""
+    return _unless_zero(lambda x, y: x / y, x, y, name or "Xdivy")
+
+
+def _unless_zero(function: Any, x: TensorLike, y: TensorLike, name: str) -> Tensor:
+    with name_scope(name, values=[x, y]) as scope:
+        x, y = convert_alike(x=x, y=y)
+        is_zero = equal(x, 0)
+        # The inner choice keeps a NaN that is not chosen out of the gradient.
+        return where_v2(is_zero, 0, function(x, where_v2(is_zero, 1, y)), scope)
+
+
 def clip_by_value(
     t: TensorLike, clip_value_min: TensorLike, clip_value_max: TensorLike, name: str | None = None
 ) -> Any:
     """`t`, held between two bounds."""
     with name_scope(name, "clip_by_value", [t, clip_value_min, clip_value_max]) as scope:
-        is_sparse = hasattr(t, "with_values")
+        is_sparse = isinstance(t, IndexedSlices)
         values = convert_to_tensor(t.values if is_sparse else t, name="t")
         clipped = maximum(minimum(values, clip_value_max), clip_value_min, scope)
-        shapes.merge(values.dims, clipped.dims)
+        if not shapes.compatible(values.dims, clipped.dims):
+            raise ValueError(f"The bounds must broadcast to the shape of {values!r}.")
         return t.with_values(clipped) if is_sparse else clipped

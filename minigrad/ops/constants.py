@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ from minigrad.core.context import name_scope
 from minigrad.core.dtypes import Array, as_dtype
 from minigrad.core.literals import to_array
 from minigrad.core.registry import Spec, define_op
-from minigrad.core.tensor import Operand, Tensor, TensorLike
+from minigrad.core.tensor import Operand, Operation, Tensor, TensorLike
 from minigrad.ops.rules import as_ints, known_int, known_shape, like_first, with_rank
-from minigrad.ops.shaping import cast
+from minigrad.ops.shaping import cast, reshape
 from minigrad.ops.shaping import shape as shape_of
 
 __all__ = [
@@ -51,7 +52,8 @@ def constant(
             raise TypeError(f"Expected a value of shape {shapes.show(dims)}, not {array.shape}.")
         if not shapes.is_full(dims) or array.size > max(1, math.prod(dims)):
             raise ValueError(f"{array.size} elements do not fit the shape {shapes.show(dims)}.")
-        padded = np.full(math.prod(dims), array.flat[-1] if array.size else 0, array.dtype)
+        last = array.flat[-1] if array.size else zero_of(array.dtype)
+        padded = np.full(math.prod(dims), last, array.dtype)
         padded[: array.size] = array.reshape(-1)[: padded.size]
         array = padded.reshape(dims)
     array.flags.writeable = False
@@ -116,14 +118,15 @@ define_op(
 
 
 def zeros(shape: TensorLike, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
-    return _filled(shape, _zero(dtype), dtype, name or "zeros")
+    return _filled(shape, zero_of(dtype), dtype, name or "zeros")
 
 
 def ones(shape: TensorLike, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
     return _filled(shape, np.ones(()), dtype, name or "ones")
 
 
-def _zero(dtype: Any) -> Any:
+def zero_of(dtype: Any) -> Any:
+    """A value that becomes 0, False or the empty string in `dtype`."""
     return b"" if as_dtype(dtype).base_dtype is dtypes.string else np.zeros(())
 
 
@@ -131,10 +134,12 @@ def _filled(shape: TensorLike, value: Any, dtype: Any, name: str) -> Tensor:
     with name_scope(name, values=[shape]) as scope:
         if _is_symbolic(shape):
             dims = convert_to_tensor(shape)
+            dims = reshape(dims, [-1]) if dims.dims == () else dims
         else:
             static = shapes.as_dims(shape)
             if not shapes.is_full(static):
-                raise ValueError(f"The shape {shapes.show(static)} is not complete: use tf.shape.")
+                kind = ValueError if isinstance(shape, shapes.TensorShape) else TypeError
+                raise kind(f"The shape {shapes.show(static)} is not complete: use tf.shape.")
             if math.prod(static) < _FILL_FROM:
                 return constant(value, dtype, static, scope)
             dims = constant(list(static), name="shape_as_tensor")
@@ -168,6 +173,11 @@ define_op(
 )
 
 
+def or_zeros(op: Operation, grads: Sequence[Tensor | None]) -> list[Tensor]:
+    """For an op with several outputs: one that nothing used has a gradient of zero."""
+    return [zeros_like(y) if g is None else g for y, g in zip(op.outputs, grads, strict=True)]
+
+
 def ones_like(
     tensor: TensorLike, dtype: Any = None, name: str | None = None, optimize: bool = True
 ) -> Tensor:
@@ -196,19 +206,21 @@ def range_(
         ]
         widening = [dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64]
         widest = dtype or max((x.dtype.base_dtype for x in bounds), key=widening.index)
-        return apply("Range", *(cast(x, widest) for x in bounds), name=scope)
+        bounds = [x if x.dtype == widest else cast(x, widest) for x in bounds]
+        return apply("Range", *bounds, name=scope)
 
 
 def _range_length(start: Array, limit: Array, delta: Array) -> int:
     if delta == 0 or (limit != start and (limit > start) != (delta > 0)):
         raise ValueError(f"steps of {delta} do not lead from {start} to {limit}")
     if start.dtype.kind == "f":
-        return math.ceil((limit - start) / delta)
+        return math.ceil(float((limit - start) / delta))
     return len(range(int(start), int(limit), int(delta)))
 
 
 def _range(start: Array, limit: Array, delta: Array) -> Any:
-    return start + delta * np.arange(_range_length(start, limit, delta), dtype=start.dtype)
+    steps = np.arange(_range_length(start, limit, delta), dtype=start.dtype)
+    return steps if start == 0 and delta == 1 else start + delta * steps
 
 
 def _range_rule(*bounds: Spec) -> Spec:
@@ -250,4 +262,5 @@ define_op(
     rule=_linspace_rule,
     gradient="it lays out a grid; TensorFlow does not differentiate it either",
     dtypes=dtypes.FLOATS,
+    strict_shapes=True,
 )

@@ -9,15 +9,39 @@ import numpy as np
 
 from minigrad.core.apply import convert_alike
 from minigrad.core.context import name_scope
-from minigrad.core.tensor import Tensor, TensorLike
+from minigrad.core.tensor import Tensor, TensorLike, describe_inputs
+from minigrad.ops.joining import stack, unstack
 from minigrad.ops.matmul import matmul
 from minigrad.ops.reductions import reduce_sum
-from minigrad.ops.shaping import identity, reshape, shape, transpose
+from minigrad.ops.rules import positive_axis
+from minigrad.ops.shaping import expand_dims, identity, reshape, shape, squeeze, transpose
 
-__all__ = ["einsum", "tensordot"]
+__all__ = ["cross", "einsum", "matvec", "tensordot"]
 
 # A tensor, with a label for each axis.
 _Labelled = tuple[Tensor, list[Any]]
+
+
+def matvec(
+    a: TensorLike,
+    b: TensorLike,
+    transpose_a: bool = False,
+    adjoint_a: bool = False,
+    a_is_sparse: bool = False,
+    b_is_sparse: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """The matrix `a` times the vector `b`, or stacks of them."""
+    with name_scope(name, "MatVec", [a, b]):
+        a, b = convert_alike(a=a, b=b)
+        return squeeze(matmul(a, expand_dims(b, -1), transpose_a, adjoint_a=adjoint_a), -1)
+
+
+def cross(a: TensorLike, b: TensorLike, name: str | None = None) -> Tensor:
+    """The cross products of the vectors along the last axis, which has length 3."""
+    with name_scope(name, "Cross", [a, b]) as scope:
+        (ax, ay, az), (bx, by, bz) = (unstack(v, 3, -1) for v in convert_alike(a=a, b=b))
+        return stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], -1, scope)
 
 
 def tensordot(a: TensorLike, b: TensorLike, axes: Any, name: str | None = None) -> Tensor:
@@ -27,30 +51,50 @@ def tensordot(a: TensorLike, b: TensorLike, axes: Any, name: str | None = None) 
         left = [("a", axis) for axis in range(len(a.shape))]
         right = [("b", axis) for axis in range(len(b.shape))]
         if isinstance(axes, int):
+            if not 0 <= axes <= min(len(left), len(right)):
+                raise ValueError(f"{a!r} and {b!r} do not both have {axes} axes to sum over.")
             axes = range(len(left) - axes, len(left)), range(axes)
         of_a, of_b = (np.array(side, int).reshape(-1) for side in axes)
         for axis_a, axis_b in zip(of_a, of_b, strict=True):
-            right[axis_b] = left[axis_a]
+            right[positive_axis(axis_b, len(right))] = left[positive_axis(axis_a, len(left))]
         kept = [label for label in left + right if (label in left) != (label in right)]
         return identity(_contract((a, left), (b, right), kept)[0], scope)
 
 
 def einsum(equation: str, *inputs: TensorLike, name: str | None = None) -> Tensor:
     """A sum of products in Einstein's notation, such as `"ij,jk->ik"`."""
-    terms, arrow, result = equation.replace(" ", "").partition("->")
-    labels = [list(term) for term in terms.split(",")]
-    if "." in equation or any(len(set(term)) < len(term) for term in labels):
-        raise NotImplementedError("minigrad's einsum has no `...`, and no label twice in a term.")
-    wanted = list(result) if arrow else sorted(c for c in terms if c != "," and terms.count(c) == 1)
     with name_scope(name, "einsum", inputs):
         tensors = convert_alike(**{f"inputs_{i}": x for i, x in enumerate(inputs)})
-        if len(tensors) != len(labels) or not set(wanted) <= set(terms):
-            raise ValueError(f"{equation!r} does not fit {len(tensors)} input(s).")
+        labels, wanted = _read_equation(equation, tensors)
         product, *rest = zip(tensors, labels, strict=True)
         while rest:
             factor = rest.pop(0)
             product = _contract(product, factor, wanted + [c for _, term in rest for c in term])
         return _arrange(product, wanted)
+
+
+def _read_equation(equation: str, tensors: list[Tensor]) -> tuple[list[list[Any]], list[Any]]:
+    """The labels of each input's axes, and of the result's. Numbers label the axes of `...`."""
+    left, arrow, result = equation.replace(" ", "").partition("->")
+    terms = left.split(",")
+    if not arrow:
+        result = "..." + "".join(sorted(c for c in left if c.isalpha() and left.count(c) == 1))
+
+    def spelt_out(term: str, unnamed: int) -> list[Any]:
+        before, dots, after = term.partition("...")
+        return [*before, *range(-unnamed if dots else 0, 0), *after]
+
+    pairs = list(zip(terms, tensors, strict=False))
+    unnamed = [len(x.shape) - len(term) + 3 if "..." in term else 0 for term, x in pairs]
+    labels = [spelt_out(term, count) for term, count in zip(terms, unnamed, strict=False)]
+    fits = all(
+        x.dims is None or len(x.dims) == len(y) for x, y in zip(tensors, labels, strict=False)
+    )
+    if len(terms) != len(tensors) or not fits or not set(result) <= {*left, "."}:
+        raise ValueError(f"{equation!r} does not fit the inputs: {describe_inputs(tensors)}.")
+    if any(len(set(term)) < len(term) for term in labels):
+        raise NotImplementedError("minigrad's einsum has no label twice in a term; use tf.trace.")
+    return labels, spelt_out(result, max(unnamed))
 
 
 def _arrange(labelled: _Labelled, order: list[Any]) -> Tensor:

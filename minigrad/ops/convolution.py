@@ -1,8 +1,7 @@
 """Convolution over images of shape [batch, rows, columns, channels].
 
-A convolution is a matrix product once each window is laid out as a row. Copying every window
-would take `height * width` times the image's memory. Copying only across, to `width` times, is
-enough (Cho and Brand, "MEC", 2017): going down, the windows are then overlapping views.
+A convolution is a matrix product once each window is laid out as a row. That takes
+`height * width` times the images' memory, so it is done a few images at a time.
 """
 
 from __future__ import annotations
@@ -13,7 +12,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from minigrad.core import shapes
 from minigrad.core.apply import apply
@@ -21,14 +19,17 @@ from minigrad.core.dtypes import FLOATS, Array
 from minigrad.core.registry import Spec, define_op
 from minigrad.core.tensor import Operation, Tensor, TensorLike
 from minigrad.ops import windows
-from minigrad.ops.activations import require_channels_last
+from minigrad.ops.gathering import gather
+from minigrad.ops.repeating import pad
 from minigrad.ops.rules import as_ints, either_keyword, known_shape, same_size, with_rank
 from minigrad.ops.shaping import shape
-from minigrad.ops.windows import Pair
+from minigrad.ops.windows import Sizes, Window, batches
 
 __all__ = ["conv2d", "conv2d_transpose"]
 
-_UNFOLDED_AT_ONCE = 1 << 21
+_UNFOLDED_AT_ONCE = 1 << 20
+# NumPy is slow over short runs of memory. With so few channels, work along the images' rows.
+_FEW_CHANNELS = 3
 
 _define_convolution = partial(define_op, dtypes=FLOATS, strict_shapes=True)
 
@@ -37,85 +38,76 @@ def conv2d(
     input: TensorLike,
     filter: TensorLike = None,
     strides: Any = None,
-    padding: str | None = None,
+    padding: Any = None,
     use_cudnn_on_gpu: bool = True,
     data_format: str | None = "NHWC",
     dilations: Any = 1,
     name: str | None = None,
     filters: TensorLike = None,
 ) -> Tensor:
-    """Slide `filter`, of shape [height, width, in, out], over the images. It is not flipped."""
+    """Slide `filter`, of shape [height, width, in, out], over the images. It is not flipped.
+
+    `padding` is "SAME", "VALID", or a pair of widths for each axis.
+    """
     filter = either_keyword("filters", filters, "filter", filter)
+    if isinstance(padding, list | tuple):
+        input, padding = pad(input, padding), "VALID"
     attrs = _attrs(strides, padding, dilations, data_format)
-    return apply("Conv2D", input, filter, name=name, **attrs)
+    return windows.on_channels_last(
+        lambda images: apply("Conv2D", images, filter, name=name, **attrs), input, data_format
+    )
 
 
 def _attrs(strides: Any, padding: Any, dilations: Any, data_format: str | None) -> dict[str, Any]:
-    require_channels_last(data_format)
+    strides, dilations = (1 if sizes is None else sizes for sizes in (strides, dilations))
     return {
-        "strides": windows.four_sizes(1 if strides is None else strides, "strides"),
+        "strides": windows.four_sizes(strides, "strides", data_format),
         "padding": windows.checked_padding(padding),
-        "dilations": windows.four_sizes(dilations or 1, "dilations"),
+        "dilations": windows.four_sizes(dilations, "dilations", data_format),
     }
 
 
-def _span(size: Any, dilation: int) -> Any:
-    return size and (size - 1) * dilation + 1
+def _unfold(images: Array, window: Window) -> Iterator[tuple[tuple[slice, slice], Array]]:
+    """For some images, or some rows of a large one: which they are, and their windows as rows."""
+    (down, across), channels = window.stops, images.shape[3]
+    length = math.prod(window.cells) * channels
+    for part in batches(len(images), down * across * length, _UNFOLDED_AT_ONCE):
+        views = window.views(window.padded(images[part], 0))
+        for rows in batches(down, across * length, _UNFOLDED_AT_ONCE):
+            seen = views[:, :, :, rows]
+            count = math.prod(seen.shape[2:5])
+            if channels <= _FEW_CHANNELS:  # the same matrix, laid out by columns
+                yield (part, rows), seen.transpose(0, 1, 5, 2, 3, 4).reshape(length, count).T
+            else:
+                yield (part, rows), seen.transpose(2, 3, 4, 0, 1, 5).reshape(count, length)
 
 
-def _dilated(filter: Array, dilations: Pair) -> Array:
-    """The filter with zeros between its cells."""
-    if max(dilations) == 1:
-        return filter
-    height, width, *channels = filter.shape
-    shape = (_span(height, dilations[1]), _span(width, dilations[2]), *channels)
-    result = np.zeros(shape, filter.dtype)
-    result[:: dilations[1], :: dilations[2]] = filter
+def _as_matrix(x: Array) -> Array:
+    return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+
+
+def _correlate(images: Array, filter: Array, window: Window) -> Array:
+    result = np.empty((len(images), *window.stops, filter.shape[3]), images.dtype)
+    weights = _as_matrix(filter)
+    for part, unfolded in _unfold(images, window):
+        np.matmul(unfolded, weights, out=_as_matrix(result[part]))
     return result
 
 
-def _unfold(
-    images: Array, window: Pair, strides: Pair, margins: list[tuple[int, int]]
-) -> Iterator[tuple[slice, Array]]:
-    """For each part of the batch, its windows as [output row, image and output column, cells]."""
-    height, width = window
-    for part in windows.batches(len(images), images[:1].size * width, _UNFOLDED_AT_ONCE):
-        x = np.ascontiguousarray(windows.padded(images[part], margins, 0))
-        count, rows, columns, channels = x.shape
-        down, across = (rows - height) // strides[0] + 1, (columns - width) // strides[1] + 1
-        run, cell = width * channels, x.itemsize
-        steps = (rows * columns * channels, strides[1] * channels, columns * channels, 1)
-        strips = as_strided(x, (count, across, rows, run), [n * cell for n in steps]).copy()
-        steps_down = (strides[0] * run * cell, rows * run * cell, cell)
-        yield part, as_strided(strips, (down, count * across, height * run), steps_down)
+def _conv2d(images: Array, filter: Array, **sliding: Any) -> Array:
+    return _correlate(images, filter, Window(images.shape, filter.shape[:2], **sliding))
 
 
-def _correlate(
-    images: Array, filter: Array, strides: Pair, margins: list[tuple[int, int]]
-) -> Array:
-    height, width, _, depth = filter.shape
-    down = (images.shape[1] + sum(margins[0]) - height) // strides[0] + 1
-    across = (images.shape[2] + sum(margins[1]) - width) // strides[1] + 1
-    result = np.empty((len(images), down, across, depth), images.dtype)
-    weights = filter.reshape(height * width * filter.shape[2], depth)
-    for part, unfolded in _unfold(images, (height, width), strides, margins):
-        target = result[part].swapaxes(0, 1)
-        target[...] = np.matmul(unfolded, weights).reshape(target.shape)
-    return result
-
-
-def _conv2d(images: Array, filter: Array, strides: Pair, padding: str, dilations: Pair) -> Array:
-    filter, steps = _dilated(filter, dilations), strides[1:3]
-    margins = windows.margins(images.shape[1:3], filter.shape[:2], steps, padding)
-    return _correlate(images, filter, steps, margins)
-
-
-def _conv2d_rule(images: Spec, filter: Spec, strides: Pair, padding: str, dilations: Pair) -> Spec:
+def _conv2d_rule(
+    images: Spec, filter: Spec, strides: Sizes, padding: str, dilations: Sizes
+) -> Spec:
     count, *size, channels = with_rank(images, 4, "the input, [batch, rows, columns, channels],")
-    *window, filter_channels, depth = with_rank(filter, 4, "the filter, [height, width, in, out],")
+    *cells, filter_channels, depth = with_rank(filter, 4, "the filter, [height, width, in, out],")
     same_size(channels, filter_channels, "the input's channels and the filter's")
+    if 0 in cells:
+        raise ValueError("the filter needs at least one row and one column")
     down, across = (
-        windows.positions(size[i], _span(window[i], dilations[1 + i]), strides[1 + i], padding)
+        windows.stops(size[i], windows.span(cells[i], dilations[1 + i]), strides[1 + i], padding)
         for i in (0, 1)
     )
     return Spec(images.dtype, (count, down, across, depth))
@@ -162,28 +154,40 @@ def conv2d_transpose(
     value = either_keyword("input", input, "value", value)
     filter = either_keyword("filters", filters, "filter", filter)
     attrs = _attrs(strides, padding, dilations, data_format)
-    name = name or "conv2d_transpose"
-    return apply("Conv2DBackpropInput", output_shape, filter, value, name=name, **attrs)
+    if windows.has_channels_first(data_format):
+        output_shape = gather(output_shape, windows.TO_CHANNELS_LAST)
+    backward = partial(apply, "Conv2DBackpropInput", name=name or "conv2d_transpose", **attrs)
+    return windows.on_channels_last(partial(backward, output_shape, filter), value, data_format)
 
 
-def _backprop_input(
-    sizes: Array, filter: Array, grad: Array, strides: Pair, padding: str, dilations: Pair
-) -> Array:
-    count, rows, columns, channels = as_ints(sizes)
-    filter, steps = _dilated(filter, dilations), strides[1:3]
-    window = filter.shape[:2]
-    margins = windows.margins((rows, columns), window, steps, padding)
-    if steps == (1, 1):  # itself a convolution, with the filter turned round
-        wider = [
-            (n - 1 - before, n - 1 - after)
-            for n, (before, after) in zip(window, margins, strict=True)
-        ]
-        return _correlate(grad, filter[::-1, ::-1].swapaxes(2, 3), steps, wider)
-    result = windows.padded(np.zeros((count, rows, columns, channels), grad.dtype), margins, 0)
-    flat = grad.reshape(math.prod(grad.shape[:3]), grad.shape[3])
-    for cell, seen in zip(np.ndindex(window), windows.taps(result, window, steps), strict=True):
-        seen += flat.dot(filter[cell].T).reshape(seen.shape)
-    return np.ascontiguousarray(windows.unpadded(result, margins))
+def _backprop_input(sizes: Array, filter: Array, grad: Array, **sliding: Any) -> Array:
+    """Each stop of the window hands its gradient back, through the filter, to what it saw."""
+    shape = as_ints(sizes)
+    window = Window(shape, filter.shape[:2], **sliding)
+    if max(window.strides) == 1 and shape[3] > _FEW_CHANNELS:  # which is itself a convolution
+        return _correlate(grad, filter[::-1, ::-1].swapaxes(2, 3), _turned_round(window, shape))
+    result, weights = np.empty(shape, grad.dtype), _as_matrix(filter)
+    for part in batches(shape[0], math.prod(window.stops) * len(weights), _UNFOLDED_AT_ONCE):
+        stops, rows = grad[part].shape[:3], _as_matrix(grad[part])
+        padded_shape = window.padded_shape(result[part].shape)
+        if shape[3] <= _FEW_CHANNELS:
+            unfolded = weights.dot(rows.T).T
+            zeros = np.moveaxis(np.zeros(padded_shape[3:] + padded_shape[:3], grad.dtype), 0, 3)
+        else:
+            unfolded, zeros = rows.dot(weights.T), np.zeros(padded_shape, grad.dtype)
+        shares = unfolded.reshape(stops + filter.shape[:3]).transpose(3, 4, 0, 1, 2, 5)
+        result[part] = window.add_back(shares, zeros)
+    return result
+
+
+def _turned_round(window: Window, shape: Sizes) -> Window:
+    """The window that goes from the results of `window` back to images of `shape`."""
+    back = Window(shape, window.cells, window.strides, "SAME", window.dilations)
+    back.margins = [
+        (sum(whole) - before, sum(whole) - after)
+        for whole, (before, after) in zip(back.margins, window.margins, strict=True)
+    ]
+    return back
 
 
 def _check_fit(images: Spec, filter: Spec, grad: Spec, attrs: dict[str, Any]) -> None:
@@ -210,18 +214,11 @@ _define_convolution(
 )
 
 
-def _backprop_filter(
-    images: Array, sizes: Array, grad: Array, strides: Pair, padding: str, dilations: Pair
-) -> Array:
-    height, width, channels, depth = as_ints(sizes)
-    window, steps = (_span(height, dilations[1]), _span(width, dilations[2])), strides[1:3]
-    margins = windows.margins(images.shape[1:3], window, steps, padding)
-    total = np.zeros((*window, channels, depth), grad.dtype)
-    for part, unfolded in _unfold(images, window, steps, margins):
-        by_row = grad[part].swapaxes(0, 1).reshape(*unfolded.shape[:2], depth)
-        for cells, row_grad in zip(unfolded, by_row, strict=True):
-            total += np.matmul(cells.T, row_grad).reshape(total.shape)
-    return np.ascontiguousarray(total[:: dilations[1], :: dilations[2]])
+def _backprop_filter(images: Array, sizes: Array, grad: Array, **sliding: Any) -> Array:
+    total = np.zeros(as_ints(sizes), grad.dtype)
+    for part, unfolded in _unfold(images, Window(images.shape, total.shape[:2], **sliding)):
+        total += np.matmul(unfolded.T, _as_matrix(grad[part])).reshape(total.shape)
+    return total
 
 
 def _backprop_filter_rule(images: Spec, sizes: Spec, grad: Spec, **attrs: Any) -> Spec:

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from minigrad.core import dtypes
-from minigrad.core.apply import apply, convert_to_tensor
+from minigrad.core import dtypes, shapes
+from minigrad.core.apply import apply, convert_alike, convert_to_tensor
 from minigrad.core.context import name_scope
 from minigrad.core.dtypes import Array
 from minigrad.core.registry import Spec, define_op
-from minigrad.core.tensor import Operation, Tensor, TensorLike
+from minigrad.core.tensor import Tensor, TensorLike
 from minigrad.ops.broadcasting import broadcast_to
-from minigrad.ops.constants import ones, range_
+from minigrad.ops.comparisons import where
+from minigrad.ops.constants import ones, ones_like, range_
 from minigrad.ops.gathering import one_hot
 from minigrad.ops.joining import concat
 from minigrad.ops.reductions import reduce_prod, reduce_sum
@@ -28,16 +29,21 @@ __all__ = [
     "matrix_band_part",
     "matrix_diag",
     "matrix_diag_part",
+    "matrix_set_diag",
     "matrix_transpose",
     "trace",
 ]
 
 
-def matrix_transpose(a: TensorLike, name: str | None = "matrix_transpose") -> Tensor:
+def matrix_transpose(
+    a: TensorLike, name: str | None = "matrix_transpose", conjugate: bool = False
+) -> Tensor:
     """`a` with its last two axes swapped."""
     with name_scope(name, "matrix_transpose", [a]):
         axes = rank(a)
-        return transpose(a, concat([range_(axes - 2), [axes - 1, axes - 2]], 0))
+        return transpose(
+            a, concat([range_(axes - 2), [axes - 1, axes - 2]], 0), conjugate=conjugate
+        )
 
 
 def matrix_diag(diagonal: TensorLike, name: str | None = "diag") -> Tensor:
@@ -75,10 +81,10 @@ def _diag_part_rule(x: Spec) -> Spec:
     return Spec(x.dtype, dims and (*dims[:-2], None if None in dims[-2:] else min(dims[-2:])))
 
 
-def _diag_part_gradient(op: Operation, grad: Tensor) -> list[Tensor]:
-    square = matrix_diag(grad)
-    missing = shape(op.inputs[0]) - shape(square)  # when the matrix is wide or tall
-    return [pad(square, missing[:, None] * [0, 1])]
+def _diag_like(x: Tensor, diagonal: Tensor) -> Tensor:
+    """`matrix_diag`, as wide or as tall as `x`."""
+    square = matrix_diag(diagonal)
+    return pad(square, (shape(x) - shape(square))[:, None] * [0, 1])
 
 
 define_op(
@@ -86,16 +92,27 @@ define_op(
     "input",
     kernel=lambda x: np.diagonal(x, axis1=-2, axis2=-1),
     rule=_diag_part_rule,
-    gradient=_diag_part_gradient,
+    gradient=lambda op, grad: [_diag_like(op.inputs[0], grad)],
     view=True,
 )
+
+
+def matrix_set_diag(
+    input: TensorLike, diagonal: TensorLike, name: str | None = "set_diag"
+) -> Tensor:
+    """`input`, with `diagonal` in place of each matrix's own."""
+    with name_scope(name, "set_diag", [input, diagonal]) as scope:
+        x, values = convert_alike(input=input, diagonal=diagonal)
+        on_diagonal = ones_like(matrix_diag_part(x), bool)
+        values = reshape(values, shape(on_diagonal))  # which refuses one of another length
+        return where(_diag_like(x, on_diagonal), _diag_like(x, values), x, scope)
 
 
 def diag(diagonal: TensorLike, name: str | None = None) -> Tensor:
     """The tensor of twice the rank that has `diagonal[i]` at `[i, i]`, and zeros elsewhere."""
     with name_scope(name, "Diag", [diagonal]) as scope:
         x = convert_to_tensor(diagonal, name="diagonal")
-        if x.dims is not None and len(x.dims) == 1:
+        if x.dims is not None and len(x.dims) <= 1:
             return matrix_diag(x, scope)
         return reshape(matrix_diag(reshape(x, [-1])), concat([shape(x), shape(x)], 0), scope)
 
@@ -103,9 +120,12 @@ def diag(diagonal: TensorLike, name: str | None = None) -> Tensor:
 def diag_part(input: TensorLike, name: str | None = None) -> Tensor:
     """The opposite of `diag`."""
     with name_scope(name, "DiagPart", [input]) as scope:
-        half = shape(input)[: rank(input) // 2]
+        x = convert_to_tensor(input)
+        if x.dims is not None and not shapes.compatible(x.dims, x.dims[: len(x.dims) // 2] * 2):
+            raise ValueError(f"The two halves of the shape of {x!r} must be equal.")
+        half = shape(x)[: rank(x) // 2]
         side = reduce_prod(half)
-        return reshape(matrix_diag_part(reshape(input, [side, side])), half, scope)
+        return reshape(matrix_diag_part(reshape(x, [side, side])), half, scope)
 
 
 def trace(x: TensorLike, name: str | None = None) -> Tensor:
@@ -140,8 +160,10 @@ def matrix_band_part(
 
 
 def _band_part(x: Array, num_lower: Array, num_upper: Array) -> Array:
-    below = np.subtract.outer(np.arange(x.shape[-2]), np.arange(x.shape[-1]))
-    in_band = ((num_lower < 0) | (below <= num_lower)) & ((num_upper < 0) | (-below <= num_upper))
+    rows, columns = x.shape[-2:]
+    in_band = np.tri(rows, columns, columns if num_upper < 0 else int(num_upper), bool)
+    if num_lower >= 0:
+        in_band &= ~np.tri(rows, columns, -1 - int(num_lower), bool)
     return np.where(in_band, x, np.zeros((), x.dtype))
 
 

@@ -12,10 +12,10 @@ from minigrad.core.apply import apply
 from minigrad.core.dtypes import FLOATS, INEXACT, NUMBERS, REALS, Array
 from minigrad.core.registry import define_op
 from minigrad.core.tensor import Operation, Tensor, TensorLike
-from minigrad.ops.arithmetic import STEPWISE, define_elementwise
+from minigrad.ops.arithmetic import define_elementwise
 from minigrad.ops.broadcasting import broadcasting
 from minigrad.ops.constants import zeros_like
-from minigrad.ops.rules import like_first
+from minigrad.ops.rules import STEPWISE, like_first
 
 __all__ = [
     "acos",
@@ -29,6 +29,7 @@ __all__ = [
     "cos",
     "cosh",
     "erf",
+    "erfc",
     "exp",
     "expm1",
     "floor",
@@ -88,6 +89,7 @@ define_elementwise(
         lambda: -grad * op.outputs[0] / op.inputs[0],
         lambda: apply("SqrtGrad", op.inputs[0], grad),
     ],
+    dtypes=INEXACT,
 )
 
 exp = unary("Exp", np.exp, lambda grad, x, y: grad * y)
@@ -125,12 +127,43 @@ define_elementwise(
 )
 
 
-def _erf(x: Array) -> Array:
-    """NumPy has no error function, so this calls Python's on each element."""
-    return np.fromiter(map(math.erf, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape)
+# erf(x) is tanh(x P(x²)) to within float32's rounding, for this minimax fit of P over [0, 4].
+_ERF_POLYNOMIAL = (
+    1.4185229e-07,
+    -5.6684764e-06,
+    8.76373294e-05,
+    -6.19784656e-04,
+    -1.91830818e-04,
+    0.102769056,
+    1.12837927,
+)
 
 
-erf = unary("Erf", _erf, lambda grad, x, y: grad * (2 / math.sqrt(math.pi)) * exp(-x * x), FLOATS)
+def _one_by_one(function: Callable[[float], float], x: Array) -> Array:
+    return np.fromiter(map(function, np.ravel(x).tolist()), x.dtype, x.size).reshape(x.shape)
+
+
+def _erf(x: Array) -> Any:
+    """NumPy has no error function. Python's is exact, but slow."""
+    if x.dtype != np.float32:
+        return _one_by_one(math.erf, x)
+    square, total = x * x, _ERF_POLYNOMIAL[0]
+    for coefficient in _ERF_POLYNOMIAL[1:]:
+        total = total * square + coefficient
+    return np.tanh(x * total)
+
+
+def _erf_gradient(grad: Tensor, x: Tensor, y: Tensor) -> Any:
+    return grad * (2 / math.sqrt(math.pi)) * exp(-x * x)
+
+
+erf = unary("Erf", _erf, _erf_gradient, FLOATS)
+erfc = unary(
+    "Erfc",
+    lambda x: _one_by_one(math.erfc, x),
+    lambda grad, x, y: -_erf_gradient(grad, x, y),
+    FLOATS,
+)
 
 floor = unary("Floor", np.floor, STEPWISE, FLOATS)
 ceil = unary("Ceil", np.ceil, STEPWISE, FLOATS)

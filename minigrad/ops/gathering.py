@@ -8,40 +8,42 @@ from typing import Any
 import numpy as np
 
 from minigrad.core import dtypes, shapes
-from minigrad.core.apply import apply, convert_to_tensor
+from minigrad.core.apply import apply, convert_alike, convert_to_tensor
 from minigrad.core.context import name_scope
 from minigrad.core.dtypes import NUMBERS, Array
 from minigrad.core.indexed_slices import IndexedSlices
 from minigrad.core.registry import Spec, define_op, registered
 from minigrad.core.tensor import Operation, Tensor, TensorLike
-from minigrad.ops.arithmetic import maximum
+from minigrad.ops.arithmetic import add, maximum
 from minigrad.ops.comparisons import where
-from minigrad.ops.constants import ones_like, range_, zeros_like
+from minigrad.ops.constants import range_, zeros, zeros_like
 from minigrad.ops.joining import concat
 from minigrad.ops.reductions import reduce_max, reduce_prod
-from minigrad.ops.rules import as_ints, known_int, known_shape, positive_axis, with_least_rank
+from minigrad.ops.rules import (
+    as_ints,
+    check_indices,
+    known_count,
+    known_int,
+    known_shape,
+    positive_axis,
+    with_least_rank,
+    with_new_axis,
+    with_size,
+)
 from minigrad.ops.shaping import cast, invert_permutation, rank, reshape, shape, size, transpose
 
 __all__ = [
+    "batch_gather",
     "boolean_mask",
     "gather",
     "gather_nd",
     "one_hot",
     "scatter_nd",
-    "segment_mean",
-    "segment_sum",
     "sequence_mask",
-    "unsorted_segment_mean",
+    "tensor_scatter_nd_add",
+    "tensor_scatter_nd_sub",
     "unsorted_segment_sum",
 ]
-
-
-def check_indices(indices: Array, length: int) -> None:
-    """Unlike in NumPy, a negative index does not count from the end."""
-    # Read as unsigned, a negative number is huge, so one pass finds both kinds of fault.
-    if indices.size and indices.view(f"u{indices.itemsize}").max() >= length:
-        wrong = indices[(indices < 0) | (indices >= length)].flat[0]
-        raise ValueError(f"index {wrong} is not in [0, {length})")
 
 
 def update_rows(ufunc: np.ufunc, target: Array, rows: Array, values: Array) -> Array:
@@ -64,10 +66,23 @@ def gather(
     axis: TensorLike = None,
     batch_dims: int = 0,
 ) -> Tensor:
-    """The slices of `params` at `indices` along `axis`, which is the first by default."""
-    if batch_dims:
-        raise NotImplementedError("minigrad's gather has no batch_dims; use tf.gather_nd.")
-    return apply("GatherV2", params, indices, 0 if axis is None else axis, name=name)
+    """The slices of `params` at `indices` along `axis`, which is the first by default.
+
+    The first `batch_dims` axes of both are a batch: each example has indices of its own.
+    """
+    if not batch_dims:
+        return apply("GatherV2", params, indices, 0 if axis is None else axis, name=name)
+    with name_scope(name, "GatherV2", [params, indices]):
+        params, indices = convert_to_tensor(params), convert_to_tensor(indices)
+        batch = batch_dims + len(indices.shape) if batch_dims < 0 else batch_dims
+        if axis is not None and positive_axis(axis, len(params.shape)) != batch:
+            raise NotImplementedError(f"With batch_dims, minigrad gathers along axis {batch} only.")
+        return gather_nd(params, indices[..., None], batch_dims=batch)
+
+
+def batch_gather(params: TensorLike, indices: TensorLike, name: str | None = None) -> Tensor:
+    """`gather`, in which all the axes of `indices` but the last are a batch."""
+    return gather(params, indices, name=name or "BatchGather", batch_dims=-1)
 
 
 def _gather(params: Array, indices: Array, axis: Array) -> Any:
@@ -79,8 +94,7 @@ def _gather_rule(params: Spec, indices: Spec, axis_input: Spec) -> Spec:
     dims, axis = with_least_rank(params, 1, "params"), known_int(axis_input)
     if dims is None or indices.dims is None or axis is None:
         return Spec(params.dtype, None)
-    axis = positive_axis(axis, len(dims))
-    return Spec(params.dtype, dims[:axis] + indices.dims + dims[axis + 1 :])
+    return Spec(params.dtype, with_size(dims, axis, *indices.dims))
 
 
 def _gather_gradient(op: Operation, grad: Tensor) -> list[Any]:
@@ -115,56 +129,53 @@ def unsorted_segment_sum(
     return apply("UnsortedSegmentSum", data, segment_ids, num_segments, name=name)
 
 
-def _segment_sum(data: Array, ids: Array, num_segments: Array) -> Array:
-    result = np.zeros((int(num_segments), *data.shape[ids.ndim :]), data.dtype)
+def combine_segments(ufunc: np.ufunc, start: Any, data: Array, ids: Array, count: Array) -> Array:
+    result = np.full((int(count), *data.shape[ids.ndim :]), start, data.dtype)
     if ids.size and ids.min() < 0:
         data, ids = data[ids >= 0], ids[ids >= 0]
     check_indices(ids, len(result))
-    return update_rows(np.add, result, ids, data)
+    return update_rows(ufunc, result, ids, data)
 
 
-def _segment_sum_rule(data: Spec, ids: Spec, num_segments: Spec) -> Spec:
+def segments_rule(data: Spec, ids: Spec, num_segments: Spec) -> Spec:
+    count = known_count(num_segments, "num_segments")
     if data.dims is None or ids.dims is None:
         return Spec(data.dtype, None)
-    shapes.merge(data.dims[: len(ids.dims)], ids.dims)
-    return Spec(data.dtype, (known_int(num_segments), *data.dims[len(ids.dims) :]))
+    if not shapes.compatible(data.dims[: len(ids.dims)], ids.dims):
+        raise ValueError("the data's shape must start with the ids' shape")
+    return Spec(data.dtype, (count, *data.dims[len(ids.dims) :]))
 
 
-def _segment_sum_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
-    with_zero_row = concat([zeros_like(grad.reduce_sum(0, keepdims=True)), grad], 0)
-    return [gather(with_zero_row, maximum(op.inputs[1] + 1, 0)), None, None]
+def segment_of_each_row(segments: Tensor, ids: Tensor) -> Tensor:
+    """`gather`, in which a negative id gets a row of zeros."""
+    zero_row = zeros(concat([[1], shape(segments)[1:]], 0), segments.dtype)
+    return gather(concat([zero_row, segments], 0), maximum(ids + 1, 0))
 
 
 define_op(
     "UnsortedSegmentSum",
     "data segment_ids:#Tindices num_segments:#Tnumsegments",
-    kernel=_segment_sum,
-    rule=_segment_sum_rule,
-    gradient=_segment_sum_gradient,
+    kernel=lambda data, ids, count: combine_segments(np.add, 0, data, ids, count),
+    rule=segments_rule,
+    gradient=lambda op, grad: [segment_of_each_row(grad, op.inputs[1]), None, None],
     dtypes=NUMBERS,
     strict_shapes=True,
     refuses_values=True,
 )
 
 
-def unsorted_segment_mean(
-    data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
-) -> Any:
-    with name_scope(name, "UnsortedSegmentMean", [data, segment_ids]):
-        counts = unsorted_segment_sum(ones_like(data), segment_ids, num_segments)
-        return unsorted_segment_sum(data, segment_ids, num_segments) / maximum(counts, 1)
-
-
-def segment_sum(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Tensor:
-    return unsorted_segment_sum(data, segment_ids, reduce_max(segment_ids) + 1, name)
-
-
-def segment_mean(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Any:
-    return unsorted_segment_mean(data, segment_ids, reduce_max(segment_ids) + 1, name)
-
-
-def gather_nd(params: TensorLike, indices: TensorLike, name: str | None = None) -> Tensor:
+def gather_nd(
+    params: TensorLike, indices: TensorLike, name: str | None = None, batch_dims: int = 0
+) -> Tensor:
     """The elements or slices of `params` at the coordinates along the last axis of `indices`."""
+    if batch_dims:  # start each coordinate with its own place in the batch
+        indices = convert_to_tensor(indices)
+        sizes, blank = shape(indices, out_type=indices.dtype), zeros_like(indices[..., :1])
+        places = [
+            blank + reshape(range_(sizes[axis]), [-1] + [1] * (len(indices.shape) - 1 - axis))
+            for axis in range(batch_dims)
+        ]
+        indices = concat([*places, indices], -1)
     return apply("GatherNd", params, indices, name=name)
 
 
@@ -237,6 +248,24 @@ define_op(
 )
 
 
+def tensor_scatter_nd_add(
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+) -> Tensor:
+    """`tensor`, with `updates` added at the coordinates in `indices`."""
+    with name_scope(name, "TensorScatterAdd", [tensor, indices, updates]) as scope:
+        tensor, updates = convert_alike(tensor=tensor, updates=updates)
+        indices = convert_to_tensor(indices)
+        spread = scatter_nd(indices, updates, shape(tensor, out_type=indices.dtype))
+        return add(tensor, spread, scope)
+
+
+def tensor_scatter_nd_sub(
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+) -> Tensor:
+    tensor, updates = convert_alike(tensor=tensor, updates=updates)
+    return tensor_scatter_nd_add(tensor, indices, -updates, name or "TensorScatterSub")
+
+
 def boolean_mask(
     tensor: TensorLike, mask: TensorLike, name: str | None = "boolean_mask", axis: int | None = None
 ) -> Tensor:
@@ -246,10 +275,10 @@ def boolean_mask(
         if not keep.dims:
             raise ValueError("The mask needs a known rank of 1 or more.")
         last, sizes = first + len(keep.dims), shape(x)
-        shapes.merge(x.dims and x.dims[first:last], keep.dims)
-        flat = reshape(
-            x, concat([sizes[:first], [reduce_prod(sizes[first:last])], sizes[last:]], 0)
-        )
+        if x.dims is not None and not shapes.compatible(x.dims[first:last], keep.dims):
+            raise ValueError(f"The mask {keep!r} does not fit {x!r} from axis {first} on.")
+        masked_axes = [reduce_prod(sizes[first:last])]
+        flat = reshape(x, concat([sizes[:first], masked_axes, sizes[last:]], 0))
         return gather(flat, where(reshape(keep, [-1]))[:, 0], axis=first)
 
 
@@ -288,18 +317,21 @@ def one_hot(
 
 
 def _one_hot(indices: Array, depth: Array, on: Array, off: Array, axis: int) -> Array:
-    axis %= indices.ndim + 1
-    classes = np.arange(int(depth)).reshape((-1,) + (1,) * (indices.ndim - axis))
-    return np.where(indices[(slice(None),) * axis + (None,)] == classes, on, off)
+    flat, classes = indices.reshape(-1).astype(np.intp), int(depth)
+    result = np.full((len(flat), classes), off, off.dtype)
+    (rows,) = (flat.view(np.uintp) < classes).nonzero()
+    result[rows, flat[rows]] = on
+    result = result.reshape((*indices.shape, classes))
+    return result if axis == -1 else np.moveaxis(result, -1, axis)
 
 
 def _one_hot_rule(indices: Spec, depth: Spec, on: Spec, off: Spec, axis: int) -> Spec:
     if not indices.dtype.is_integer:
         raise TypeError(f"one_hot takes integer indices, not {indices.dtype.name}. Use tf.cast.")
-    if indices.dims is None:
-        return Spec(on.dtype, None)
-    axis = positive_axis(axis, len(indices.dims) + 1)
-    return Spec(on.dtype, (*indices.dims[:axis], known_int(depth), *indices.dims[axis:]))
+    classes = known_count(depth, "depth")
+    return Spec(
+        on.dtype, None if indices.dims is None else with_new_axis(indices.dims, axis, classes)
+    )
 
 
 define_op(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,22 +14,24 @@ from minigrad.core.context import graph_for
 from minigrad.core.dtypes import Array
 from minigrad.core.registry import Spec, define_op
 from minigrad.core.tensor import Operation, Tensor, TensorLike
-from minigrad.ops.constants import zeros_like
-from minigrad.ops.rules import all_alike, as_ints, known_int, known_ints, positive_axis
+from minigrad.ops.constants import or_zeros
+from minigrad.ops.rules import (
+    all_alike,
+    as_ints,
+    known_int,
+    known_ints,
+    positive_axis,
+    with_new_axis,
+    with_size,
+)
 from minigrad.ops.shaping import identity, shape
 
 __all__ = ["concat", "split", "stack", "unstack"]
 
 
-def _or_zeros(op: Operation, grads: Sequence[Tensor | None]) -> list[Tensor]:
-    """An output that nothing used has a gradient of zero."""
-    return [zeros_like(y) if g is None else g for y, g in zip(op.outputs, grads, strict=True)]
-
-
-def _with_size(dims: tuple[Any, ...], axis: int, *size: int | None) -> tuple[Any, ...]:
-    """`dims` with another size at `axis`, or without that axis."""
-    axis = positive_axis(axis, len(dims))
-    return (*dims[:axis], *size, *dims[axis + 1 :])
+def _along(x: Array, axis: int, index: int | slice) -> Any:
+    key: tuple[Any, ...] = (*[slice(None)] * (axis % x.ndim), index, ...)
+    return x[key]
 
 
 def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:
@@ -41,10 +43,7 @@ def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:
 
 def _pack_rule(*values: Spec, axis: int) -> Spec:
     dims = all_alike(*values).dims
-    if dims is not None:
-        axis = positive_axis(axis, len(dims) + 1)
-        dims = (*dims[:axis], len(values), *dims[axis:])
-    return Spec(values[0].dtype, dims)
+    return Spec(values[0].dtype, None if dims is None else with_new_axis(dims, axis, len(values)))
 
 
 define_op(
@@ -70,15 +69,14 @@ def unstack(
 
 
 def _unpack(x: Array, num: int, axis: int) -> list[Array]:
-    before = (slice(None),) * (axis % x.ndim)
-    return [x[(*before, index, ...)] for index in range(num)]
+    return [_along(x, axis, index) for index in range(num)]
 
 
 def _unpack_rule(x: Spec, num: int, axis: int) -> list[Spec]:
     dims = x.dims
     if dims is not None:
-        shapes.merge(dims, _with_size(dims, axis, num))
-        dims = _with_size(dims, axis)
+        shapes.merge(dims, with_size(dims, axis, num))
+        dims = with_size(dims, axis)
     return [Spec(x.dtype, dims) for _ in range(num)]
 
 
@@ -87,7 +85,7 @@ define_op(
     "value",
     kernel=_unpack,
     rule=_unpack_rule,
-    gradient=lambda op, *grads: [stack(_or_zeros(op, grads), op.attrs["axis"])],
+    gradient=lambda op, *grads: [stack(or_zeros(op, grads), op.attrs["axis"])],
     view=True,
     strict_shapes=True,
     rearranges=True,
@@ -97,8 +95,10 @@ define_op(
 def concat(values: Any, axis: TensorLike, name: str | None = "concat") -> Tensor:
     """Join tensors along an axis that they already have."""
     if isinstance(values, int):
-        raise TypeError("Since TensorFlow 1.0 the order is tf.concat(values, axis).")
+        raise ValueError("Since TensorFlow 1.0 the order is tf.concat(values, axis).")
     values = values if isinstance(values, list | tuple) else [values]
+    if not values:
+        raise ValueError("concat takes a list of at least one tensor.")
     if len(values) == 1:
         return identity(values[0], name)
     return apply("ConcatV2", values, axis, name=name)
@@ -109,11 +109,13 @@ def _concat_rule(*inputs: Spec) -> Spec:
     axis, ranked = known_int(axis_input), [x.dims for x in values if x.dims is not None]
     if axis is None or not ranked:
         return Spec(values[0].dtype, (None,) * len(ranked[0]) if ranked else None)
-    others: Any = reduce(shapes.merge, [_with_size(dims, axis, None) for dims in ranked])  # type: ignore[arg-type]
+    others: Any = None
+    for dims in ranked:
+        if not shapes.compatible(others, with_size(dims, axis, None)):
+            raise ValueError(f"the shapes may differ only along axis {axis}")
+        others = shapes.merge(others, with_size(dims, axis, None))
     lengths: list[Any] = [x.dims and x.dims[axis] for x in values]
-    return Spec(
-        values[0].dtype, _with_size(others, axis, None if None in lengths else sum(lengths))
-    )
+    return Spec(values[0].dtype, with_size(others, axis, None if None in lengths else sum(lengths)))
 
 
 def _concat_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
@@ -157,11 +159,7 @@ def split(
 
 
 def _cut(x: Array, axis: int, sizes: Sequence[int]) -> list[Array]:
-    before, parts, start = (slice(None),) * (axis % x.ndim), [], 0
-    for size in sizes:
-        parts.append(x[(*before, slice(start, start + size))])
-        start += size
-    return parts
+    return [_along(x, axis, slice(*ends)) for ends in pairwise([0, *accumulate(sizes)])]
 
 
 def _equal_sizes(length: int, parts: int) -> list[int]:
@@ -184,7 +182,7 @@ def _parts_rule(x: Spec, axis_input: Spec, count: int, sizes_for: Any) -> list[S
     if x.dims is None or axis is None:
         return [Spec(x.dtype, x.dims and (None,) * len(x.dims)) for _ in range(count)]
     sizes = sizes_for(x.dims[positive_axis(axis, len(x.dims))])
-    return [Spec(x.dtype, _with_size(x.dims, axis, size)) for size in sizes]
+    return [Spec(x.dtype, with_size(x.dims, axis, size)) for size in sizes]
 
 
 def _split_rule(axis: Spec, x: Spec, num_split: int) -> list[Spec]:
@@ -203,14 +201,14 @@ define_op(
     "split_dim:#int32 value",
     kernel=_split,
     rule=_split_rule,
-    gradient=lambda op, *grads: [None, concat(_or_zeros(op, grads), op.inputs[0])],
+    gradient=lambda op, *grads: [None, concat(or_zeros(op, grads), op.inputs[0])],
     view=True,
     rearranges=True,
 )
 
 
 def _split_v_rule(x: Spec, size_splits: Spec, axis: Spec, num_split: int) -> list[Spec]:
-    sizes = shapes.merge(known_ints(size_splits, "the sizes"), (None,) * num_split)
+    sizes = shapes.merge(known_ints(size_splits, "the sizes", num_split), (None,) * num_split)
 
     def sizes_for(length: int | None) -> Sequence[int | None]:
         if length is not None and shapes.is_full(sizes):
@@ -229,7 +227,7 @@ define_op(
     "value size_splits:#Tlen split_dim:#int32",
     kernel=_split_v,
     rule=_split_v_rule,
-    gradient=lambda op, *grads: [concat(_or_zeros(op, grads), op.inputs[2]), None, None],
+    gradient=lambda op, *grads: [concat(or_zeros(op, grads), op.inputs[2]), None, None],
     view=True,
     rearranges=True,
 )

@@ -37,6 +37,8 @@ def matmul(
     """The product of two matrices, or of two stacks of them. The sparse flags are only hints."""
     with name_scope(name, "MatMul", [a, b]) as scope:
         a, b = convert_alike(a=a, b=b)
+        if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
+            raise ValueError("Ask for a matrix's transpose or its adjoint, not both.")
         flip_a, flip_b = bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b)
         are_matrices = all(x.dims is not None and len(x.dims) <= 2 for x in (a, b))
         if a.dtype.is_complex and (adjoint_a or adjoint_b or not are_matrices):
@@ -47,6 +49,9 @@ def matmul(
 
 
 def _matmul(a: Array, b: Array, transpose_a: bool, transpose_b: bool) -> Any:
+    if a.dtype == np.float16:  # which BLAS lacks
+        wide = _matmul(a.astype(np.float32), b.astype(np.float32), transpose_a, transpose_b)
+        return wide.astype(a.dtype)
     if transpose_b:
         b = b.T
     if transpose_a:  # most often a weight's gradient, which should be laid out like the weight

@@ -24,17 +24,21 @@ def philox(key: int, stream: int, counters: Array) -> Array:
     words = np.empty((len(counters), 4), np.uint32)
     multipliers = np.array([[0xD2511F53], [0xCD9E8D57]], np.uint64)
     bumps = np.arange(10, dtype=np.uint64)[:, None] * np.array([0x9E3779B9, 0xBB67AE85], np.uint64)
-    keys = (np.array([key & _LOW, key >> 32], np.uint64) + bumps).astype(np.uint32)[:, :, None]
+    keys = (np.array([key & _LOW, key >> 32], np.uint64) + bumps)[:, :, None] & _LOW
     for start in range(0, len(counters), _BLOCKS_AT_ONCE):
-        part = counters[start : start + _BLOCKS_AT_ONCE]
-        even, odd = np.empty((2, 2, len(part)), np.uint32)  # words 0 and 2; words 1 and 3
-        even[0], odd[0], even[1], odd[1] = part, part >> 32, stream & _LOW, stream >> 32
+        part = slice(start, start + _BLOCKS_AT_ONCE)
+        # Words 0 and 2, and words 1 and 3, each with room for a product of 64 bits.
+        even, odd, products = np.empty((3, 2, len(counters[part])), np.uint64)
+        even[0], odd[0] = counters[part] & _LOW, counters[part] >> 32
+        even[1], odd[1] = stream & _LOW, stream >> 32
         for round_key in keys:
-            products = (even * multipliers)[::-1]
-            even, odd = (products >> 32).astype(np.uint32) ^ odd, products.astype(np.uint32)
+            np.multiply(even[::-1], multipliers[::-1], out=products)
+            np.right_shift(products, 32, out=even)
+            even ^= odd
             even ^= round_key
-        words[start : start + len(part), 0::2] = even.T
-        words[start : start + len(part), 1::2] = odd.T
+            np.bitwise_and(products, _LOW, out=odd)
+        for column, word in enumerate([even[0], odd[0], even[1], odd[1]]):
+            words[part, column] = word
     return words
 
 
@@ -84,6 +88,16 @@ class Stream:
         """Unsigned integers as wide as `dtype`."""
         words = self.words(count * dtype.itemsize // 4, count * _BLOCKS_PER_NUMBER)
         return words.view(f"<u{dtype.itemsize}")
+
+    def permutation(self, count: int) -> Array:
+        """Fisher and Yates: swap each place with one at or after it."""
+        if self._unseeded is not None:
+            return np.random.Generator(self._unseeded).permutation(count)
+        order = list(range(count))
+        jumps = self.words(count - 1, (count + 2) // 4) % np.arange(count, 1, -1)
+        for place, jump in enumerate(jumps.tolist()):
+            order[place], order[place + jump] = order[place + jump], order[place]
+        return np.array(order)
 
     def normal(self, count: int, dtype: np.dtype[Any]) -> Array:
         exact = np.promote_types(dtype, np.float32)

@@ -2,79 +2,66 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator
-from functools import partial
+import math
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from minigrad.core.apply import apply
-from minigrad.core.dtypes import FLOATS, Array
+from minigrad.core.dtypes import FLOATS, REALS, Array
 from minigrad.core.registry import Spec, define_op
 from minigrad.core.tensor import Operation, Tensor, TensorLike
 from minigrad.ops import windows
-from minigrad.ops.activations import require_channels_last
 from minigrad.ops.rules import as_ints, either_keyword, known_shape, like_first, with_rank
 from minigrad.ops.shaping import shape
-from minigrad.ops.windows import Pair
+from minigrad.ops.summing import lowest
+from minigrad.ops.windows import Sizes, Window
 
 __all__ = ["avg_pool", "max_pool"]
 
-_POOLED_AT_ONCE = 1 << 17
+_POOLED_AT_ONCE = 1 << 18
 
 _define_pooling = partial(define_op, dtypes=FLOATS)
 
 
 def _pool(
-    op_type: str, x: Any, ksize: Any, strides: Any, padding: str, layout: Any, name: Any
+    op_type: str, x: Any, ksize: Any, strides: Any, padding: str, data_format: Any, name: Any
 ) -> Tensor:
-    require_channels_last(layout)
-    ksize, strides = windows.four_sizes(ksize, "ksize"), windows.four_sizes(strides, "strides")
-    padding = windows.checked_padding(padding)
-    return apply(op_type, x, name=name, ksize=ksize, strides=strides, padding=padding)
+    attrs: dict[str, Any] = {
+        "ksize": windows.four_sizes(ksize, "ksize", data_format),
+        "strides": windows.four_sizes(strides, "strides", data_format),
+        "padding": windows.checked_padding(padding),
+    }
+    return windows.on_channels_last(partial(apply, op_type, name=name, **attrs), x, data_format)
 
 
-def _pooled_dims(dims: Any, ksize: Pair, strides: Pair, padding: str) -> Any:
-    down, across = (windows.positions(dims[i], ksize[i], strides[i], padding) for i in (1, 2))
-    return dims[0], down, across, dims[3]
-
-
-def _pool_rule(x: Spec, **geometry: Any) -> Spec:
+def _pool_rule(x: Spec, ksize: Sizes, strides: Sizes, padding: str) -> Spec:
     dims = with_rank(x, 4, "the input, [batch, rows, columns, channels],")
-    return Spec(x.dtype, _pooled_dims(dims, **geometry))
+    down, across = (windows.stops(dims[i], ksize[i], strides[i], padding) for i in (1, 2))
+    return Spec(x.dtype, (dims[0], down, across, dims[3]))
 
 
-def _taps(x: Array, fill: float, ksize: Pair, strides: Pair, padding: str) -> Iterator[Array]:
-    margins = windows.margins(x.shape[1:3], ksize[1:3], strides[1:3], padding)
-    return windows.taps(windows.padded(x, margins, fill), ksize[1:3], strides[1:3])
+def _window(shape: Sizes, ksize: Sizes, strides: Sizes, padding: str) -> Window:
+    return Window(shape, ksize[1:3], strides, padding)
 
 
-def _parts(x: Array) -> list[slice]:
-    return windows.batches(len(x), x[:1].size, _POOLED_AT_ONCE)
+def _parts(shape: Sizes) -> list[slice]:
+    return windows.batches(shape[0], math.prod(shape[1:]), _POOLED_AT_ONCE)
 
 
-def _combine(ufunc: np.ufunc, x: Array, fill: float, geometry: dict[str, Any]) -> Array:
-    result = np.empty(_pooled_dims(x.shape, **geometry), x.dtype)
-    for part in _parts(x):
-        first, *others = _taps(x[part], fill, **geometry)
-        result[part] = first
-        for seen in others:
-            ufunc(result[part], seen, out=result[part])
+def _combine(ufunc: np.ufunc, x: Array, fill: float, window: Window) -> Array:
+    """Combine each window's rows, which are long runs of memory, and then what is left of them."""
+    result = np.empty((len(x), *window.stops, x.shape[3]), x.dtype)
+    for part in _parts(x.shape):
+        images = window.padded(x[part], fill)
+        for axis in (1, 2):
+            stride, count = window.strides[axis], window.stops[axis - 1]
+            lines = images.swapaxes(0, axis)
+            seen = [lines[cell::stride][:count] for cell in range(window.cells[axis - 1])]
+            images = reduce(ufunc, seen).swapaxes(0, axis)
+        result[part] = images
     return result
-
-
-def _share_out(
-    target: Array, shares: Iterator[Array], ksize: Pair, strides: Pair, padding: str
-) -> None:
-    """The opposite of `_taps`: add one array for each cell of the window onto zeroed images."""
-    margins = windows.margins(target.shape[1:3], ksize[1:3], strides[1:3], padding)
-    wider = windows.padded(target, margins, 0)
-    overlaps = ksize[1] > strides[1] or ksize[2] > strides[2]
-    for seen, share in zip(windows.taps(wider, ksize[1:3], strides[1:3]), shares, strict=False):
-        seen[...] = seen + share if overlaps else share
-    if wider is not target:
-        target[...] = windows.unpadded(wider, margins)
 
 
 def max_pool(
@@ -91,37 +78,43 @@ def max_pool(
     return _pool("MaxPool", value, ksize, strides, padding, data_format, name)
 
 
+def _max_pool(x: Array, **sliding: Any) -> Array:
+    return _combine(np.maximum, x, lowest(x.dtype), _window(x.shape, **sliding))
+
+
 _define_pooling(
     "MaxPool",
     "input",
-    kernel=lambda x, **geometry: _combine(np.maximum, x, -np.inf, geometry),
+    kernel=_max_pool,
     rule=_pool_rule,
+    dtypes=REALS,
     gradient=lambda op, grad: [apply("MaxPoolGrad", *op.inputs, *op.outputs, grad, **op.attrs)],
 )
 
 
-def _winners(x: Array, pooled: Array, geometry: dict[str, Any]) -> Iterator[Array]:
-    """For each cell of the window, where it is the first to hold the maximum."""
+def _winners(x: Array, pooled: Array, window: Window) -> Array:
+    """For each cell of the window, the stops at which it is the first to hold the maximum."""
+    wins: Array = np.ascontiguousarray(window.views(window.padded(x, np.nan))) == pooled
     undecided = np.ones(pooled.shape, bool)
-    for seen in _taps(x, np.nan, **geometry):
-        wins = (seen == pooled) & undecided
-        undecided ^= wins
-        yield wins
+    for row in wins:
+        for cell in row:
+            cell &= undecided
+            undecided ^= cell
+    return wins
 
 
-def _max_pool_grad(x: Array, pooled: Array, grad: Array, **geometry: Any) -> Array:
-    result = np.zeros(x.shape, x.dtype)
-    for part in _parts(x):
-        shares = (grad[part] * wins for wins in _winners(x[part], pooled[part], geometry))
-        _share_out(result[part], shares, **geometry)
+def _max_pool_grad(x: Array, pooled: Array, grad: Array, **sliding: Any) -> Array:
+    result, window = np.zeros(x.shape, x.dtype), _window(x.shape, **sliding)
+    for part in _parts(x.shape):
+        shares = _winners(x[part], pooled[part], window) * grad[part]
+        # Where there is no padding, this works in place and NumPy skips the assignment.
+        result[part] = window.add_back(shares, window.padded(result[part], 0))
     return result
 
 
-def _max_pool_grad_grad(x: Array, pooled: Array, grad: Array, **geometry: Any) -> Array:
-    result = np.zeros(pooled.shape, x.dtype)
-    for wins, seen in zip(_winners(x, pooled, geometry), _taps(grad, 0, **geometry), strict=True):
-        result += seen * wins
-    return result
+def _max_pool_grad_grad(x: Array, pooled: Array, grad: Array, **sliding: Any) -> Any:
+    window = _window(x.shape, **sliding)
+    return (_winners(x, pooled, window) * window.views(window.padded(grad, 0))).sum((0, 1))
 
 
 def _through_winners(op_type: str) -> Any:
@@ -144,7 +137,7 @@ _define_pooling(
     "MaxPoolGradGrad",
     "orig_input orig_output grad",
     kernel=_max_pool_grad_grad,
-    rule=lambda x, pooled, grad, **geometry: like_first(pooled),
+    rule=lambda x, pooled, grad, **sliding: like_first(pooled),
     gradient=_through_winners("MaxPoolGrad"),
 )
 
@@ -163,13 +156,14 @@ def avg_pool(
     return _pool("AvgPool", value, ksize, strides, padding, data_format, name)
 
 
-def _cells_per_window(shape: Pair, dtype: Any, geometry: dict[str, Any]) -> Array:
-    return _combine(np.add, np.ones((1, shape[1], shape[2], 1), dtype), 0, geometry)
+def _cells_per_stop(images: Array, window: Window) -> Array:
+    return _combine(np.add, np.ones((1, *images.shape[1:3], 1), images.dtype), 0, window)
 
 
-def _avg_pool(x: Array, **geometry: Any) -> Array:
-    total = _combine(np.add, x, 0, geometry)
-    total /= _cells_per_window(x.shape, x.dtype, geometry)
+def _avg_pool(x: Array, **sliding: Any) -> Array:
+    window = _window(x.shape, **sliding)
+    total = _combine(np.add, x, 0, window)
+    total /= _cells_per_stop(x, window)
     return total
 
 
@@ -182,10 +176,11 @@ _define_pooling(
 )
 
 
-def _avg_pool_grad(sizes: Array, grad: Array, **geometry: Any) -> Array:
+def _avg_pool_grad(sizes: Array, grad: Array, **sliding: Any) -> Array:
     result = np.zeros(as_ints(sizes), grad.dtype)
-    share = grad / _cells_per_window(result.shape, grad.dtype, geometry)
-    _share_out(result, itertools.repeat(share), **geometry)
+    window = _window(result.shape, **sliding)
+    shares = np.broadcast_to(grad / _cells_per_stop(result, window), window.cells + grad.shape)
+    result[...] = window.add_back(shares, window.padded(result, 0))
     return result
 
 
@@ -193,7 +188,7 @@ _define_pooling(
     "AvgPoolGrad",
     "orig_input_shape:#int32 grad",
     kernel=_avg_pool_grad,
-    rule=lambda sizes, grad, **geometry: Spec(grad.dtype, known_shape(sizes)),
+    rule=lambda sizes, grad, **sliding: Spec(grad.dtype, known_shape(sizes)),
     gradient=lambda op, grad: [None, apply("AvgPool", grad, **op.attrs)],
     linear_in=(1,),
 )

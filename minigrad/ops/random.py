@@ -14,13 +14,16 @@ from minigrad.core.context import get_default_graph, name_scope
 from minigrad.core.dtypes import Array, DType, as_dtype
 from minigrad.core.registry import Spec, define_op
 from minigrad.core.tensor import Tensor, TensorLike
-from minigrad.ops.arithmetic import add
+from minigrad.ops.arithmetic import add, maximum
 from minigrad.ops.philox import Stream
-from minigrad.ops.rules import as_ints, known_int, known_shape, like_first, with_rank
+from minigrad.ops.rules import as_ints, known_count, known_shape, like_first, with_rank
+from minigrad.ops.shaping import shape as shape_of
+from minigrad.ops.slicing import slice_
 
 __all__ = [
     "get_seed",
     "multinomial",
+    "random_crop",
     "random_normal",
     "random_shuffle",
     "random_uniform",
@@ -147,17 +150,26 @@ def _uniform_ints(
     stream: Stream, shape: Array, low: Array, high: Array, seed: int, seed2: int
 ) -> Any:
     sizes = as_ints(shape)
-    if low >= high and math.prod(sizes):
+    count = math.prod(sizes)
+    if count and low >= high:
         raise ValueError(f"minval ({low}) must be less than maxval ({high})")
-    offsets = stream.integers(math.prod(sizes), low.dtype) % max(1, int(high) - int(low))
+    offsets = stream.integers(count, low.dtype) % max(1, int(high) - int(low))
     return (low + offsets.astype(low.dtype)).reshape(sizes)
+
+
+def _uniform_ints_rule(shape: Spec, low: Spec, high: Spec, **_: int) -> Spec:
+    if low.dtype.base_dtype not in dtypes.INDICES:
+        raise ValueError("random integers are int32 or int64")
+    for bound in (low, high):
+        with_rank(bound, 0, "each bound")
+    return Spec(low.dtype, known_shape(shape))
 
 
 _define_random(
     "RandomUniformInt",
     "shape:#T minval:Tout maxval:Tout",
     kernel=_uniform_ints,
-    rule=lambda shape, low, high, seed, seed2: Spec(low.dtype, known_shape(shape)),
+    rule=_uniform_ints_rule,
     dtypes=dtypes.INDICES,
 )
 
@@ -168,18 +180,23 @@ def random_shuffle(value: TensorLike, seed: int | None = None, name: str | None 
 
 
 def _shuffle(stream: Stream, value: Array, seed: int, seed2: int) -> Array:
-    """Fisher and Yates: swap each row with one at or after it."""
     if value.size <= 1 or len(value) <= 1:
         return value.copy()
-    rows = len(value)
-    order = list(range(rows))
-    jumps = stream.words(rows - 1, (rows + 2) // 4) % np.arange(rows, 1, -1)
-    for row, jump in enumerate(jumps.tolist()):
-        order[row], order[row + jump] = order[row + jump], order[row]
-    return value[order]
+    return value.take(stream.permutation(len(value)), axis=0)
 
 
 _define_random("RandomShuffle", "value", kernel=_shuffle, rule=like_first)
+
+
+def random_crop(
+    value: TensorLike, size: TensorLike, seed: int | None = None, name: str | None = None
+) -> Tensor:
+    """A box of shape `size`, from a random place in `value`."""
+    with name_scope(name, "random_crop", [value, size]) as scope:
+        value, size = convert_to_tensor(value), convert_to_tensor(size, dtypes.int32)
+        places = maximum(shape_of(value) - size + 1, 1)  # the slice refuses a box that is too large
+        draws = random_uniform(shape_of(places), 0, dtypes.int32.max, dtypes.int32, seed)
+        return slice_(value, draws % places, size, scope)
 
 
 def multinomial(
@@ -201,10 +218,12 @@ def _multinomial(
     stream: Stream, logits: Array, num_samples: Array, output_dtype: Any, seed: int, seed2: int
 ) -> Array:
     rows, samples = len(logits), int(num_samples)
-    finite = np.where(np.isfinite(logits), logits, -np.inf).astype(np.float64)
-    totals = np.cumsum(np.exp(finite - finite.max(axis=1, keepdims=True)), axis=1)
-    # TensorFlow rounds each row's share of the stream up to a whole block.
-    reserved = rows * (samples + -samples % 4) * (2 if logits.dtype == np.float64 else 1)
+    if not np.isfinite(logits).all():  # a class with such a logit is never drawn
+        logits = np.where(np.isfinite(logits), logits, -np.inf)
+    totals = np.subtract(logits, logits.max(axis=1, keepdims=True), dtype=np.float64)
+    np.cumsum(np.exp(totals, out=totals), axis=1, out=totals)
+    # TensorFlow rounds each row's share of the stream up to a whole block, and doubles it.
+    reserved = 2 * rows * (samples + -samples % 4)
     draws = stream.uniform(rows * samples, np.dtype(np.float64), reserved).reshape(rows, samples)
     classes = np.empty((rows, samples), output_dtype)
     for row in range(rows):
@@ -213,7 +232,9 @@ def _multinomial(
 
 
 def _multinomial_rule(logits: Spec, num_samples: Spec, output_dtype: DType, **_: int) -> Spec:
-    return Spec(output_dtype, (with_rank(logits, 2, "logits")[0], known_int(num_samples)))
+    return Spec(
+        output_dtype, (with_rank(logits, 2, "logits")[0], known_count(num_samples, "num_samples"))
+    )
 
 
 _define_random(

@@ -8,7 +8,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from minigrad.core import shapes
 from minigrad.core.apply import apply
 from minigrad.core.context import graph_for
 from minigrad.core.dtypes import NUMBERS, REALS, Array
@@ -16,10 +15,17 @@ from minigrad.core.registry import Spec, define_op, registered
 from minigrad.core.tensor import Operation, Tensor, TensorLike
 from minigrad.ops.arithmetic import divide_toward_zero
 from minigrad.ops.comparisons import equal, where_v2
-from minigrad.ops.constants import constant, range_
-from minigrad.ops.rules import as_ints, either_keyword, known_shape, positive_axis
+from minigrad.ops.constants import constant, ones_like, range_
+from minigrad.ops.rules import TRUE_OR_FALSE, as_ints, either_keyword, known_shape, positive_axis
 from minigrad.ops.shaping import cast, rank, reshape, shape
-from minigrad.ops.summing import reduced_shape, sum_over
+from minigrad.ops.summing import (
+    for_short_rows,
+    highest,
+    lowest,
+    reduce_with,
+    reduced_shape,
+    sum_over,
+)
 
 __all__ = [
     "reduce_all",
@@ -80,11 +86,11 @@ def _reduction(
 
 
 def _all_axes(x: TensorLike) -> Tensor:
-    static = getattr(x, "shape", None)
-    if not isinstance(static, shapes.TensorShape) or static.rank is None:
-        return range_(0, rank(x))
+    """As in TensorFlow, one constant for a tensor of known rank; for a variable, a range."""
     with graph_for([x]).as_default():
-        return constant(np.arange(static.rank, dtype=np.int32))
+        if isinstance(x, Tensor) and x.dims is not None:
+            return constant(np.arange(len(x.dims), dtype=np.int32))
+        return range_(0, rank(x))
 
 
 def _sorted_axes(axes: Array, rank: int) -> tuple[int, ...]:
@@ -114,9 +120,10 @@ def _spread_over(reduced: Array, shape: Array, axes: Array, average: bool) -> An
 
 
 def _spread_over_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
-    reduced, _, axes = op.inputs
-    gathered = (reduce_mean if op.attrs["average"] else reduce_sum)(grad, axes)
-    return [reshape(gathered, shape(reduced)), None, None]
+    reduced, full, axes = op.inputs
+    if op.attrs["average"]:
+        grad *= apply("SpreadOver", ones_like(reduced), full, axes, average=True)
+    return [reshape(reduce_sum(grad, axes), shape(reduced)), None, None]
 
 
 define_op(
@@ -142,6 +149,8 @@ def _mean(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
     if x.dtype.kind in "iu":
         total = sum_over(x.astype(np.int64), axes, keep_dims)
         return divide_toward_zero(total, max(1, count)).astype(x.dtype)
+    if x.dtype == np.float16:  # in which the sum, or the count, would soon overflow
+        return _mean(x.astype(np.float32), axes, keep_dims).astype(x.dtype)
     return sum_over(x, axes, keep_dims) / count
 
 
@@ -161,7 +170,7 @@ def _prod_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
     nonzero, zero_part = where_v2(is_zero, 1, x), where_v2(is_zero, x, 0)
     other_nonzeros = _spread(op, reduce_prod(nonzero, axes)) / nonzero
 
-    def of_the_others(terms: Tensor) -> Tensor:
+    def of_the_others(terms: Tensor) -> Any:
         return _spread(op, reduce_sum(terms, axes)) - terms
 
     # A lone other zero enters as itself rather than as 0, which keeps the second derivative right.
@@ -173,7 +182,7 @@ def _prod_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
 reduce_prod: Reduction = _reduction(
     "Prod",
     "reduce_prod",
-    lambda x, axes, keep: np.multiply.reduce(x, axis=axes, dtype=x.dtype, keepdims=keep),
+    lambda x, axes, keep: reduce_with(np.multiply, x, axes, keep),
     gradient=_prod_gradient,
     dtypes=NUMBERS,
 )
@@ -186,16 +195,14 @@ def _extreme_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
     return [winners * _spread(op, grad) / _spread(op, reduce_sum(winners, axes)), None]
 
 
-def _bounds(dtype: np.dtype[Any]) -> tuple[float, float]:
-    return (-np.inf, np.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-
-
 def _max(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
-    return np.maximum.reduce(x, axis=axes, keepdims=keep_dims, initial=_bounds(x.dtype)[0])
+    x = for_short_rows(x) if axes == (x.ndim - 1,) else x
+    return reduce_with(np.maximum, x, axes, keep_dims, initial=lowest(x.dtype))
 
 
 def _min(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
-    return np.minimum.reduce(x, axis=axes, keepdims=keep_dims, initial=_bounds(x.dtype)[1])
+    x = for_short_rows(x) if axes == (x.ndim - 1,) else x
+    return reduce_with(np.minimum, x, axes, keep_dims, initial=highest(x.dtype))
 
 
 reduce_max = _reduction("Max", "reduce_max", _max, gradient=_extreme_gradient, dtypes=REALS)
@@ -204,15 +211,15 @@ reduce_min = _reduction("Min", "reduce_min", _min, gradient=_extreme_gradient, d
 reduce_all = _reduction(
     "All",
     "reduce_all",
-    lambda x, axes, keep: np.logical_and.reduce(x, axis=axes, keepdims=keep),
+    lambda x, axes, keep: reduce_with(np.logical_and, x, axes, keep),
     signature="input:bool reduction_indices:#Tidx",
-    gradient="its result is true or false",
+    gradient=TRUE_OR_FALSE,
 )
 
 reduce_any = _reduction(
     "Any",
     "reduce_any",
-    lambda x, axes, keep: np.logical_or.reduce(x, axis=axes, keepdims=keep),
+    lambda x, axes, keep: reduce_with(np.logical_or, x, axes, keep),
     signature="input:bool reduction_indices:#Tidx",
-    gradient="its result is true or false",
+    gradient=TRUE_OR_FALSE,
 )

@@ -1,4 +1,4 @@
-"""Making a tensor larger, or turning it round: pad, tile and reverse."""
+"""Making a tensor larger, or turning it round: pad, tile, repeat, roll and reverse."""
 
 from __future__ import annotations
 
@@ -11,14 +11,18 @@ from minigrad.core.context import name_scope
 from minigrad.core.dtypes import Array
 from minigrad.core.registry import Spec, define_op
 from minigrad.core.tensor import Operation, Tensor, TensorLike
+from minigrad.ops.arithmetic import maximum
+from minigrad.ops.broadcasting import broadcast_to
+from minigrad.ops.comparisons import where
 from minigrad.ops.constants import range_
-from minigrad.ops.joining import concat, stack
+from minigrad.ops.gathering import gather, sequence_mask
+from minigrad.ops.joining import concat, stack, unstack
 from minigrad.ops.reductions import reduce_sum
-from minigrad.ops.rules import as_ints, known_shape, like_first, with_rank
-from minigrad.ops.shaping import reshape, shape, size
+from minigrad.ops.rules import as_ints, known_ints, known_shape, positive_axis, with_rank
+from minigrad.ops.shaping import cast, reshape, shape, size
 from minigrad.ops.slicing import slice_
 
-__all__ = ["meshgrid", "pad", "reverse", "tile"]
+__all__ = ["meshgrid", "pad", "repeat", "reverse", "roll", "tile"]
 
 
 def pad(
@@ -39,46 +43,49 @@ def pad(
 
 
 def _mirror_pad(tensor: TensorLike, paddings: TensorLike, skip: int, name: str | None) -> Tensor:
+    """Pad with the tensor's own edges, turned round; `skip` 1 leaves the outermost element out."""
     with name_scope(name, "MirrorPad", [tensor]):
         x, widths = convert_to_tensor(tensor), convert_to_tensor(paddings).constant
         if widths is None:
             raise ValueError("Mirrored padding needs constant paddings.")
+        axes = np.eye(len(widths), dtype=np.int32)
+
+        def edge(y: Tensor, axis: int, count: int) -> Tensor:
+            return slice_(y, skip * axes[axis], np.where(axes[axis], count, -1).astype(np.int32))
+
         for axis, (before, after) in enumerate(widths.tolist()):
-            mirrored = reverse(x, [axis])
-            length = shape(x)[axis]
-
-            def strip(
-                start: Any, count: int, axis: int = axis, source: Tensor = mirrored
-            ) -> Tensor:
-                begin = [start if a == axis else 0 for a in range(len(widths))]
-                return slice_(
-                    source, begin, [count if a == axis else -1 for a in range(len(widths))]
-                )
-
             if before or after:
-                x = concat([strip(length - skip - before, before), x, strip(skip, after)], axis)
+                front = reverse(edge(x, axis, before), [axis])
+                x = concat([front, x, edge(reverse(x, [axis]), axis, after)], axis)
         return x
 
 
-def _pad(x: Array, paddings: Array, fill: Any = 0) -> Array:
-    if (paddings < 0).any():
-        raise ValueError(f"paddings cannot be negative: {paddings.tolist()}")
-    widths = list(zip(x.shape, paddings.tolist(), strict=True))
+def _pad(x: Array, paddings: Array, fill: Any = None) -> Array:
+    if fill is None:
+        fill = b"" if x.dtype == object else 0
+    widths = list(zip(x.shape, _checked_widths(paddings), strict=True))
     result = np.full([before + n + after for n, (before, after) in widths], fill, x.dtype)
     result[tuple([slice(before, before + n) for n, (before, _) in widths])] = x
     return result
 
 
-def _pad_rule(x: Spec, paddings: Spec, *_: Spec) -> Spec:
+def _checked_widths(paddings: Array) -> Any:
+    if (paddings < 0).any():
+        raise ValueError(f"paddings cannot be negative, but are {paddings.tolist()}")
+    return paddings.tolist()
+
+
+def _pad_rule(x: Spec, paddings: Spec, *fill: Spec) -> Spec:
+    for value in fill:
+        with_rank(value, 0, "constant_values")
     rank, pair = with_rank(paddings, 2, "paddings")
-    if pair not in (2, None) or (x.dims is not None and rank not in (None, len(x.dims))):
+    dims = (None,) * rank if x.dims is None and rank is not None else x.dims
+    if pair not in (2, None) or (dims is not None and rank not in (None, len(dims))):
         raise ValueError("paddings needs one pair for each axis")
-    if x.dims is None or paddings.constant is None:
-        return Spec(x.dtype, x.dims and (None,) * len(x.dims))
-    added = paddings.constant.sum(axis=1).tolist()
-    return Spec(
-        x.dtype, tuple(n if n is None else n + a for n, a in zip(x.dims, added, strict=True))
-    )
+    if dims is None or paddings.constant is None:
+        return Spec(x.dtype, dims and (None,) * len(dims))
+    widths = zip(dims, _checked_widths(paddings.constant), strict=True)
+    return Spec(x.dtype, tuple(None if n is None else n + sum(added) for n, added in widths))
 
 
 def _pad_gradient(op: Operation, grad: Tensor) -> list[Any]:
@@ -102,6 +109,14 @@ def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> T
     return apply("Tile", input, multiples, name=name)
 
 
+def _tile(x: Array, multiples: Array) -> Array:
+    """One copy from a view in which each repetition has an axis of its own."""
+    pairs = list(zip(as_ints(multiples), x.shape, strict=True))
+    spaced = x.reshape([size for _, n in pairs for size in (1, n)])
+    repeated = np.broadcast_to(spaced, [size for pair in pairs for size in pair])
+    return repeated.copy().reshape([count * n for count, n in pairs])
+
+
 def _tile_rule(x: Spec, multiples: Spec) -> Spec:
     counts = known_shape(multiples)
     if x.dims is None or counts is None:
@@ -123,11 +138,34 @@ def _tile_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
 define_op(
     "Tile",
     "input multiples:#Tmultiples",
-    kernel=lambda x, multiples: np.tile(x, as_ints(multiples)),
+    kernel=_tile,
     rule=_tile_rule,
     gradient=_tile_gradient,
     strict_shapes=True,
 )
+
+
+def repeat(
+    input: TensorLike, repeats: TensorLike, axis: int | None = None, name: str | None = None
+) -> Tensor:
+    """Each slice along `axis`, or each element, `repeats` times: one number, or one for each."""
+    with name_scope(name, "Repeat", [input, repeats]) as scope:
+        x = reshape(input, [-1]) if axis is None else convert_to_tensor(input)
+        counts = broadcast_to(repeats, [shape(x)[axis or 0]])
+        return gather(x, where(sequence_mask(counts))[:, 0], name=scope, axis=axis)
+
+
+def roll(input: TensorLike, shift: TensorLike, axis: Any, name: str | None = None) -> Tensor:
+    """`input`, moved on by `shift` along `axis`; what leaves at the end comes in at the start."""
+    with name_scope(name, "Roll", [input, shift]):
+        x = original = convert_to_tensor(input)
+        axes = np.ravel(axis).tolist()
+        shifts = unstack(reshape(cast(shift, np.int32), [-1]), len(axes))
+        for along, steps in zip(axes, shifts, strict=True):
+            length = shape(x)[along]
+            x = gather(x, (range_(length) - steps) % maximum(length, 1), axis=along)
+        x.set_shape(original.dims)
+        return x
 
 
 def meshgrid(
@@ -145,7 +183,7 @@ def meshgrid(
             reshape(x, [-1 if a == axis else 1 for a in range(len(args))])
             for x, axis in zip(args, axes, strict=True)
         ]
-        return [apply("BroadcastTo", line, grid) for line in lines]
+        return [broadcast_to(line, grid) for line in lines]
 
 
 def reverse(tensor: TensorLike, axis: TensorLike, name: str | None = None) -> Tensor:
@@ -153,11 +191,18 @@ def reverse(tensor: TensorLike, axis: TensorLike, name: str | None = None) -> Te
     return apply("ReverseV2", tensor, axis, name=name)
 
 
+def _reverse_rule(x: Spec, axis: Spec) -> Spec:
+    axes = [n for n in known_ints(axis, "axis") or () if n is not None]
+    if x.dims is not None and len({positive_axis(n, len(x.dims)) for n in axes}) < len(axes):
+        raise ValueError(f"{axes} names an axis twice")
+    return Spec(x.dtype, x.dims)
+
+
 define_op(
     "ReverseV2",
     "tensor axis:#Tidx",
     kernel=lambda x, axes: np.flip(x, as_ints(axes)),
-    rule=like_first,
+    rule=_reverse_rule,
     gradient=lambda op, grad: [reverse(grad, op.inputs[1]), None],
     view=True,
     rearranges=True,

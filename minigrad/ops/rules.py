@@ -10,6 +10,12 @@ from minigrad.core.dtypes import Array
 from minigrad.core.registry import Spec
 from minigrad.core.shapes import Dims
 
+_MOST_AXES = 64  # NumPy's limit
+
+# Why some ops have no gradient.
+STEPWISE = "it is flat between its jumps"
+TRUE_OR_FALSE = "its result is true or false"
+
 
 def like_first(x: Spec, *_: Spec, **__: Any) -> Spec:
     return Spec(x.dtype, x.dims)
@@ -47,11 +53,15 @@ def same_size(a: int | None, b: int | None, what: str) -> int | None:
     return b if a is None else a
 
 
-def known_ints(vector: Spec, what: str = "a shape") -> tuple[int | None, ...] | None:
+def known_ints(
+    vector: Spec, what: str = "a shape", longest: int = _MOST_AXES
+) -> tuple[int | None, ...] | None:
     """The entries of an integer vector, as far as they are known."""
-    if vector.known is not None and vector.known.ndim <= 1:
-        return tuple(None if n is None else int(n) for n in vector.known.reshape(-1).tolist())
-    (length,) = with_rank(vector, 1, what)
+    (length,) = with_rank(vector, 1, f"{what}, a list such as [2, 3],")
+    if length is not None and length > longest:
+        raise ValueError(f"{what} can have at most {longest} entries, not {length}")
+    if vector.known is not None:
+        return tuple(None if n is None else int(n) for n in vector.known.tolist())
     return None if length is None else (None,) * length
 
 
@@ -64,7 +74,16 @@ def known_shape(vector: Spec) -> Dims:
 
 
 def known_int(scalar: Spec) -> int | None:
+    if shapes.size_of(scalar.dims) not in (1, None):
+        raise ValueError(f"one number is needed in place of {shapes.show(scalar.dims)} of them")
     return None if scalar.constant is None else int(scalar.constant.item())
+
+
+def known_count(scalar: Spec, what: str) -> int | None:
+    count = known_int(scalar)
+    if count is not None and count < 0:
+        raise ValueError(f"{what} cannot be negative, but is {count}")
+    return count
 
 
 def positive_axis(axis: int, rank: int) -> int:
@@ -73,9 +92,28 @@ def positive_axis(axis: int, rank: int) -> int:
     return axis % rank
 
 
+def with_size(dims: tuple[Any, ...], axis: int, *size: int | None) -> tuple[Any, ...]:
+    """`dims` with other sizes in place of that at `axis`, or without that axis."""
+    axis = positive_axis(axis, len(dims))
+    return (*dims[:axis], *size, *dims[axis + 1 :])
+
+
+def with_new_axis(dims: tuple[Any, ...], axis: int, size: int | None) -> tuple[Any, ...]:
+    axis = positive_axis(axis, len(dims) + 1)
+    return (*dims[:axis], size, *dims[axis:])
+
+
 def as_ints(vector: Array) -> tuple[int, ...]:
     """For kernels: a shape or a list of axes, as NumPy likes it."""
     return tuple(vector.tolist()) if vector.ndim == 1 else (vector.item(),)
+
+
+def check_indices(indices: Array, length: int) -> None:
+    """For kernels. Unlike in NumPy, a negative index does not count from the end."""
+    # Read as unsigned, a negative number is huge, so one pass finds both kinds of fault.
+    if indices.size and indices.view(f"u{indices.itemsize}").max() >= length:
+        wrong = indices[(indices < 0) | (indices >= length)].flat[0]
+        raise ValueError(f"index {wrong} is not in [0, {length})")
 
 
 def either_keyword(new_name: str, new: Any, old_name: str, old: Any) -> Any:

@@ -12,14 +12,14 @@ from minigrad.core.apply import apply
 from minigrad.core.dtypes import Array
 from minigrad.core.registry import Spec, define_op
 from minigrad.core.tensor import Tensor, TensorLike
-from minigrad.ops.gathering import check_indices, update_rows
-from minigrad.ops.rules import with_least_rank
+from minigrad.ops.gathering import update_rows
+from minigrad.ops.rules import check_indices, with_least_rank
 from minigrad.ops.state import UPDATES_STATE
 
 __all__ = ["scatter_add", "scatter_sub", "scatter_update"]
 
 
-def rows_rule(ref: Spec, indices: Spec, updates: Spec) -> Spec:
+def _rows_rule(ref: Spec, indices: Spec, updates: Spec) -> Spec:
     dims = with_least_rank(ref, 1, "the variable")
     if dims is not None and indices.dims is not None and updates.dims != ():
         shapes.merge(indices.dims + dims[1:], updates.dims)
@@ -43,14 +43,16 @@ def _scatter(op_type: str, ufunc: np.ufunc | None, verb: str) -> Callable[..., T
         variable[indices] = updates
         return variable
 
+    function.__name__ = function.__qualname__ = op_type.lower().replace("scatter", "scatter_")
     function.__doc__ = f"An op that, when run, {verb} the rows `indices` of the variable `ref`."
     define_op(
         op_type,
         "ref:&T indices:#Tindices updates",
         kernel=kernel,
-        rule=rows_rule,
+        rule=_rows_rule,
         gradient=UPDATES_STATE,
         strict_shapes=True,
+        refuses_values=True,
     )
     return function
 

@@ -12,13 +12,22 @@ from minigrad.core.context import name_scope
 from minigrad.core.dtypes import REALS, Array, DType, as_dtype
 from minigrad.core.registry import Spec, define_op
 from minigrad.core.tensor import Operation, Tensor, TensorLike
-from minigrad.ops.constants import range_
+from minigrad.ops.constants import ones_like, range_
 from minigrad.ops.gathering import unsorted_segment_sum
 from minigrad.ops.reductions import reduce_prod
-from minigrad.ops.rules import either_keyword, known_int, positive_axis, with_least_rank, with_rank
-from minigrad.ops.shaping import reshape, shape, size, transpose
+from minigrad.ops.rules import (
+    either_keyword,
+    known_count,
+    known_int,
+    with_least_rank,
+    with_rank,
+    with_size,
+)
+from minigrad.ops.shaping import identity, on_last_axis, reshape, shape, size
 
-__all__ = ["argmax", "argmin", "argsort", "sort", "unique"]
+__all__ = ["argmax", "argmin", "argsort", "sort", "unique", "unique_with_counts"]
+
+_TABLE_SIZE = 1 << 17
 
 
 def argmax(
@@ -52,11 +61,12 @@ def _arg(op_type: str, x: TensorLike, axis: TensorLike, dtype: Any, name: str | 
 
 
 def _arg_rule(x: Spec, dimension: Spec, output_type: DType) -> Spec:
+    if output_type not in dtypes.INDICES:
+        raise TypeError(f"output_type is tf.int32 or tf.int64, not {output_type!r}.")
     dims, axis = with_least_rank(x, 1), known_int(dimension)
     if dims is None or axis is None:
         return Spec(output_type, dims and (None,) * (len(dims) - 1))
-    axis = positive_axis(axis, len(dims))
-    return Spec(output_type, dims[:axis] + dims[axis + 1 :])
+    return Spec(output_type, with_size(dims, axis))
 
 
 for arg_type, arg_kernel in {
@@ -102,7 +112,7 @@ def _top_k(x: Array, k: Array) -> tuple[Array, Array]:
 
 
 def _top_k_rule(x: Spec, k: Spec) -> list[Spec]:
-    dims, count = with_least_rank(x, 1), known_int(k)
+    dims, count = with_least_rank(x, 1), known_count(k, "k")
     if dims and dims[-1] is not None and count is not None and count > dims[-1]:
         raise ValueError(f"k is {count}, but the last size is only {dims[-1]}")
     dims = dims and (*dims[:-1], count)
@@ -154,15 +164,13 @@ def _in_order(values: TensorLike, axis: int, direction: str, name: str, indices:
             return x
         return -x if x.dtype.is_floating else np.array(-1).astype(x.dtype.numpy) - x
 
-    with name_scope(name, values=[values]):
-        x, swap = convert_to_tensor(values), None
-        if axis != -1:
-            swap = list(range(len(x.shape)))
-            swap[axis], swap[-1] = swap[-1], swap[axis]
-            x = transpose(x, swap)
+    def along_last(x: Tensor) -> Tensor:
         found = top_k(flipped(x), shape(x)[-1])
-        result: Tensor = found.indices if indices else flipped(found.values)
-        return result if swap is None else transpose(result, swap)
+        return found.indices if indices else identity(flipped(found.values))
+
+    with name_scope(name, values=[values]) as scope:
+        x = convert_to_tensor(values)
+        return along_last(x) if axis == -1 else on_last_axis(along_last, x, axis, scope)
 
 
 class Unique(NamedTuple):
@@ -176,9 +184,16 @@ def unique(x: TensorLike, out_idx: Any = dtypes.int32, name: str | None = None) 
 
 
 def _unique(x: Array, out_idx: Any) -> tuple[Array, Array]:
-    _, first, inverse = np.unique(x, return_index=True, return_inverse=True, equal_nan=False)
-    order = np.argsort(first)
-    return x[first[order]], np.argsort(order)[inverse].astype(out_idx)
+    """Note in a table where each value is first met. Small integers can index it as they are."""
+    keys = x
+    if not (x.dtype.kind in "iu" and x.size and x.min() >= 0 and x.max() < _TABLE_SIZE + x.size):
+        keys = np.unique(x, return_inverse=True, equal_nan=False)[1]
+    places, table = np.arange(len(x)), np.empty(int(keys.max(initial=0)) + 1, np.intp)
+    table[keys] = len(x)
+    np.minimum.at(table, keys, places)
+    first_met = table[keys]
+    is_new = first_met == places
+    return x[is_new], (is_new.cumsum(dtype=out_idx) - 1)[first_met]
 
 
 define_op(
@@ -188,3 +203,18 @@ define_op(
     rule=lambda x, out_idx: [Spec(x.dtype, (None,)), Spec(out_idx, with_rank(x, 1))],
     gradient="which elements are equal changes in jumps",
 )
+
+
+class UniqueWithCounts(NamedTuple):
+    y: Tensor
+    idx: Tensor
+    count: Tensor  # type: ignore[assignment]  # TensorFlow's name, which hides a tuple's method
+
+
+def unique_with_counts(
+    x: TensorLike, out_idx: Any = dtypes.int32, name: str | None = None
+) -> UniqueWithCounts:
+    """`unique`, and how often each distinct element is met."""
+    with name_scope(name, "UniqueWithCounts", [x]) as scope:
+        y, idx = unique(x, out_idx, scope)
+        return UniqueWithCounts(y, idx, unsorted_segment_sum(ones_like(idx), idx, size(y)))

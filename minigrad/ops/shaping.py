@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,21 +16,26 @@ from minigrad.core.registry import Spec, define_op, partly_known
 from minigrad.core.tensor import Operation, Tensor, TensorLike
 from minigrad.ops.rules import (
     as_ints,
+    check_indices,
     either_keyword,
     known_int,
     known_ints,
     like_first,
     positive_axis,
+    with_new_axis,
+    with_rank,
 )
 
 __all__ = [
     "cast",
+    "ensure_shape",
     "expand_dims",
     "identity",
     "invert_permutation",
     "rank",
     "reshape",
     "shape",
+    "shape_n",
     "size",
     "squeeze",
     "stop_gradient",
@@ -52,6 +58,22 @@ define_op(
     gradient=lambda op, grad: [grad],
     view=True,
     rearranges=True,
+)
+
+
+def ensure_shape(x: TensorLike, shape: Any, name: str | None = None) -> Tensor:
+    """The same value, of which the graph knows `shape` and each run checks it."""
+    return apply("EnsureShape", x, name=name, shape=shapes.as_dims(shape))
+
+
+define_op(
+    "EnsureShape",
+    "input",
+    kernel=lambda x, shape: x,
+    rule=lambda x, shape: Spec(x.dtype, shapes.merge(x.dims, shape)),
+    gradient=lambda op, grad: [grad],
+    view=True,
+    strict_shapes=True,
 )
 
 
@@ -82,13 +104,20 @@ def cast(x: TensorLike, dtype: Any, name: str | None = None) -> Tensor:
 def _cast_rule(x: Spec, DstT: DType) -> Spec:
     if dtypes.string in (x.dtype.base_dtype, DstT):
         raise ValueError("strings cannot be cast")
+    if x.dtype.is_integer and x.dims == () and x.constant is not None and DstT.size >= 4:
+        return Spec.of(x.constant.astype(DstT.numpy))  # it may be a bound of `tf.range`
     return Spec(DstT, x.dims)
+
+
+def _cast(x: Array, DstT: Any) -> Array:
+    drops_imaginary = x.dtype.kind == "c" and np.dtype(DstT).kind in "fiu"
+    return (x.real if drops_imaginary else x).astype(DstT)
 
 
 define_op(
     "Cast",
     "x:SrcT",
-    kernel=lambda x, DstT: x.astype(DstT),
+    kernel=_cast,
     rule=_cast_rule,
     gradient=lambda op, grad: [cast(grad, op.inputs[0].dtype)],
 )
@@ -107,6 +136,12 @@ def _measure(op_type: str, x: TensorLike, answer: Any, name: str | None, **attrs
 def shape(input: TensorLike, name: str | None = None, out_type: Any = dtypes.int32) -> Tensor:
     """The shape that `input` has in a run, as a vector. `input.shape` is what is known before."""
     return _measure("Shape", input, _if_full, name, out_type=as_dtype(out_type))
+
+
+def shape_n(
+    input: Sequence[TensorLike], out_type: Any = dtypes.int32, name: str | None = None
+) -> list[Tensor]:
+    return [shape(x, name or "ShapeN", out_type) for x in input]
 
 
 def _if_full(dims: shapes.Dims) -> shapes.Dims:
@@ -163,6 +198,13 @@ def reshape(tensor: TensorLike, shape: TensorLike, name: str | None = None) -> T
     return apply("Reshape", tensor, shape, name=name)
 
 
+def _reshape(x: Array, new_shape: Array) -> Array:
+    sizes = as_ints(new_shape)
+    if sizes and min(sizes) < -1:  # which NumPy would read as -1
+        raise ValueError(f"the new shape {sizes} has a negative size")
+    return x.reshape(sizes)
+
+
 def _reshape_rule(x: Spec, new_shape: Spec) -> Spec:
     wanted, count = known_ints(new_shape), shapes.size_of(x.dims)
     if wanted is None:
@@ -174,7 +216,7 @@ def _reshape_rule(x: Spec, new_shape: Spec) -> Spec:
         given = math.prod(n for n in wanted if n is not None and n != -1)
         rest = count // given if given and -1 in wanted else 1
         if given * rest != count or (given == 0 and -1 in wanted):
-            raise ValueError(f"{count} elements do not fit the shape {wanted}")
+            raise ValueError(f"{count} elements do not fit the shape {list(wanted)}")
     return Spec(x.dtype, tuple(rest if n == -1 else n for n in wanted))
 
 
@@ -185,7 +227,7 @@ def _reshape_back(op: Operation, grad: Tensor) -> list[Tensor | None]:
 define_op(
     "Reshape",
     "tensor shape:#Tshape",
-    kernel=lambda x, new_shape: x.reshape(as_ints(new_shape)),
+    kernel=_reshape,
     rule=_reshape_rule,
     gradient=_reshape_back,
     view=True,
@@ -200,20 +242,15 @@ def expand_dims(
     return apply("ExpandDims", input, either_keyword("axis", axis, "dim", dim), name=name)
 
 
-def _expanded(dims: tuple[Any, ...], axis: int) -> tuple[Any, ...]:
-    axis = positive_axis(axis, len(dims) + 1)
-    return (*dims[:axis], 1, *dims[axis:])
-
-
 def _expand_dims_rule(x: Spec, dim: Spec) -> Spec:
     axis = known_int(dim)
-    return Spec(x.dtype, None if x.dims is None or axis is None else _expanded(x.dims, axis))
+    return Spec(x.dtype, None if x.dims is None or axis is None else with_new_axis(x.dims, axis, 1))
 
 
 define_op(
     "ExpandDims",
     "input dim:#Tdim",
-    kernel=lambda x, dim: x.reshape(_expanded(x.shape, int(dim.item()))),
+    kernel=lambda x, dim: x.reshape(with_new_axis(x.shape, dim.item(), 1)),
     rule=_expand_dims_rule,
     gradient=_reshape_back,
     view=True,
@@ -267,7 +304,8 @@ def transpose(
         if perm is None and x.dims is not None:
             perm = list(reversed(range(len(x.dims))))
         elif perm is None:
-            perm = apply("Range", rank(x) - 1, -1, -1)
+            axes = rank(x)
+            perm = (axes - 1) - apply("Range", 0, axes, 1)
         return apply("Transpose", x, perm, name=scope)
 
 
@@ -291,23 +329,36 @@ define_op(
 )
 
 
+def on_last_axis(
+    function: Callable[[Tensor], Tensor], x: Tensor, axis: int, name: str | None = None
+) -> Tensor:
+    """Make a function that works along the last axis work along `axis`."""
+    if x.dims is None:
+        raise ValueError(f"To work along axis {axis}, the rank of {x!r} must be known.")
+    swap = list(range(len(x.dims)))
+    swap[positive_axis(axis, len(swap))], swap[-1] = swap[-1], axis % len(swap)
+    return transpose(function(transpose(x, swap)), swap, name)
+
+
 def invert_permutation(x: TensorLike, name: str | None = None) -> Tensor:
     """The permutation that undoes `x`."""
     return apply("InvertPermutation", x, name=name)
 
 
 def _invert_permutation(x: Array) -> Array:
-    inverse = np.argsort(x)
-    if x.ndim != 1 or (x[inverse] != np.arange(x.size)).any():
-        raise ValueError(f"{x} is not a permutation")
-    return inverse.astype(x.dtype)
+    check_indices(x, len(x))
+    inverse = np.full(len(x), -1, x.dtype)
+    inverse[x] = np.arange(len(x), dtype=x.dtype)
+    if (inverse < 0).any():
+        raise ValueError(f"{x} is not a permutation: it lacks {inverse.argmin()}")
+    return inverse
 
 
 define_op(
     "InvertPermutation",
     "x",
     kernel=_invert_permutation,
-    rule=like_first,
+    rule=lambda x: Spec(x.dtype, with_rank(x, 1)),
     gradient="it works on integers",
     dtypes=dtypes.INDICES,
 )

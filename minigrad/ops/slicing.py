@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from minigrad.core import dtypes
+from minigrad.core import dtypes, shapes
 from minigrad.core.apply import apply, convert_to_tensor
 from minigrad.core.context import name_scope
 from minigrad.core.dtypes import Array
 from minigrad.core.registry import Spec, define_op, registered
 from minigrad.core.tensor import Operand, Operation, Tensor, TensorLike
+from minigrad.ops.gathering import boolean_mask
 from minigrad.ops.joining import stack
 from minigrad.ops.rules import as_ints, known_ints, known_shape
 from minigrad.ops.shaping import cast, shape
+from minigrad.ops.state import UPDATES_STATE
 
 __all__ = ["strided_slice"]
 
@@ -25,7 +27,9 @@ _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_ax
 @registered
 def index(tensor: TensorLike, key: Any) -> Tensor:
     """`tensor[key]`. The op takes three vectors, and bit masks for what numbers cannot say."""
-    masks = dict.fromkeys(_MASKS, 0)
+    if isinstance(key, Operand | np.ndarray) and key.dtype == bool:
+        return boolean_mask(tensor, key)
+    masks: dict[str, Any] = dict.fromkeys(_MASKS, 0)
     bounds: list[tuple[Any, Any, Any]] = []
     for position, item in enumerate(key if isinstance(key, tuple) else (key,)):
         bit = 1 << position
@@ -44,7 +48,7 @@ def index(tensor: TensorLike, key: Any) -> Tensor:
             bounds.append((at, at + 1, 1))
     with name_scope("strided_slice", values=[tensor]) as scope:
         vectors = [stack([bound[i] for bound in bounds] or np.zeros(0, np.int32)) for i in range(3)]
-        return apply("StridedSlice", tensor, *vectors, name=scope, **masks)
+        return _sliced(tensor, vectors, masks, tensor if hasattr(tensor, "ref") else None, scope)
 
 
 def _bound(item: Any, default: int) -> Any:
@@ -58,7 +62,7 @@ def _bound(item: Any, default: int) -> Any:
     # TensorFlow reads a list as several indices, and so ends in a ValueError.
     raise (ValueError if isinstance(item, list) else TypeError)(
         f"A tensor's index is made of integers, slices, ... and None, not {item!r}. "
-        "To pick several rows use tf.gather, and for a mask tf.boolean_mask."
+        "To pick several rows, use tf.gather."
     )
 
 
@@ -72,13 +76,26 @@ def strided_slice(
     ellipsis_mask: int = 0,
     new_axis_mask: int = 0,
     shrink_axis_mask: int = 0,
+    var: Any = None,
     name: str | None = None,
 ) -> Tensor:
     """The op behind `x[...]`, with its arguments spelt out."""
     values = (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     masks: dict[str, Any] = dict(zip(_MASKS, values, strict=True))
     strides = convert_to_tensor(begin) * 0 + 1 if strides is None else strides
-    return apply("StridedSlice", input_, begin, end, strides, name=name, **masks)
+    return _sliced(input_, [begin, end, strides], masks, var, name)
+
+
+def _sliced(x: TensorLike, vectors: list[Any], masks: Any, variable: Any, name: Any) -> Tensor:
+    """A slice of a variable also gets an `assign` method, which updates just that slice."""
+
+    def assign(value: TensorLike, name: str | None = None) -> Tensor:
+        return apply("StridedSliceAssign", variable, *vectors, value, name=name, **masks)
+
+    result = apply("StridedSlice", x, *vectors, name=name, **masks)
+    if variable is not None:
+        result.assign = assign  # type: ignore[attr-defined]
+    return result
 
 
 def _python_key(begin: Any, end: Any, strides: Any, masks: dict[str, int], read: Any) -> list[Any]:
@@ -163,6 +180,29 @@ define_op(
 )
 
 
+def _assign_slice(
+    variable: Array, begin: Array, end: Array, strides: Array, value: Array, **masks: int
+) -> Array:
+    variable[_key(begin, end, strides, masks)] = value
+    return variable
+
+
+def _assign_slice_rule(ref: Spec, *inputs: Spec, **masks: int) -> Spec:
+    *vectors, value = inputs
+    shapes.merge(_strided_slice_rule(ref, *vectors, **masks).dims, value.dims)
+    return Spec(ref.dtype, ref.dims)
+
+
+define_op(
+    "StridedSliceAssign",
+    "ref:&T begin:#Index end:#Index strides:#Index value",
+    kernel=_assign_slice,
+    rule=_assign_slice_rule,
+    gradient=UPDATES_STATE,
+    strict_shapes=True,
+)
+
+
 def slice_(
     input_: TensorLike, begin: TensorLike, size: TensorLike, name: str | None = None
 ) -> Tensor:
@@ -179,10 +219,10 @@ def _box_size(length: int | None, start: int | None, size: int | None) -> int | 
     return size
 
 
-def _slice(x: Array, begin: Array, size: Array) -> Array:
-    key = []
+def _slice(x: Array, begin: Array, size: Array) -> Any:
+    key: list[Any] = []
     for length, start, count in zip(x.shape, as_ints(begin), as_ints(size), strict=True):
-        key.append(slice(start, int(start) + (_box_size(length, start, int(count)) or 0)))
+        key.append(slice(start, start + (_box_size(length, start, count) or 0)))
     return x[(*key, ...)]
 
 

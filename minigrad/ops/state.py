@@ -17,7 +17,7 @@ from minigrad.core.dtypes import NUMBERS
 from minigrad.core.registry import Spec, define_op
 from minigrad.core.tensor import Operation, Tensor, TensorLike
 from minigrad.ops.constants import supplied_by_the_session
-from minigrad.ops.rules import all_alike
+from minigrad.ops.rules import TRUE_OR_FALSE, all_alike
 from minigrad.ops.shaping import identity
 
 __all__ = ["assign", "assign_add", "assign_sub", "group", "is_variable_initialized", "no_op"]
@@ -97,7 +97,7 @@ define_op(
     "ref:dtype",
     kernel=lambda value: np.bool_(value is not None),
     rule=lambda ref: Spec(dtypes.bool_, ()),
-    gradient="its result is true or false",
+    gradient=TRUE_OR_FALSE,
     takes_uninitialized=True,
 )
 
@@ -136,4 +136,7 @@ def tuple_(
     with name_scope(name, "tuple", tensors):
         gate = group([x for x in tensors if x is not None], control_inputs or [])
         with gate.graph.control_dependencies([gate]):
-            return [x and gate if isinstance(x, Operation | None) else identity(x) for x in tensors]
+            return [
+                None if x is None else gate if isinstance(x, Operation) else identity(x)
+                for x in tensors
+            ]

@@ -1,4 +1,4 @@
-"""Running totals, and summaries composed from the plain reductions."""
+"""Running totals, counts, and summaries composed from the plain reductions."""
 
 from __future__ import annotations
 
@@ -13,14 +13,20 @@ from minigrad.core.context import name_scope
 from minigrad.core.dtypes import Array
 from minigrad.core.registry import define_op
 from minigrad.core.tensor import Operation, Tensor, TensorLike
-from minigrad.ops.arithmetic import square
+from minigrad.ops.arithmetic import maximum, minimum, square
 from minigrad.ops.comparisons import is_finite, not_equal, where_v2
+from minigrad.ops.constants import ones_like, zero_of
 from minigrad.ops.elementary import abs_, exp, log, sqrt
+from minigrad.ops.gathering import scatter_nd
+from minigrad.ops.joining import stack
 from minigrad.ops.reductions import reduce_max, reduce_mean, reduce_sum
 from minigrad.ops.rules import either_keyword, like_first
 from minigrad.ops.shaping import cast, reshape, shape, stop_gradient
+from minigrad.ops.slicing import index
 
 __all__ = [
+    "bincount",
+    "confusion_matrix",
     "count_nonzero",
     "cumprod",
     "cumsum",
@@ -30,6 +36,8 @@ __all__ = [
     "reduce_variance",
 ]
 
+_WIDE_ROW = 128
+
 
 def _running(ufunc: np.ufunc, x: Array, axis: Array, exclusive: bool, reverse: bool) -> Array:
     result = np.empty(x.shape, x.dtype)
@@ -38,7 +46,12 @@ def _running(ufunc: np.ufunc, x: Array, axis: Array, exclusive: bool, reverse: b
     if exclusive:
         target[:1] = ufunc.identity
         source, target = source[:-1], target[1:]
-    ufunc.accumulate(source, dtype=x.dtype, out=target)
+    if source[:1].size >= _WIDE_ROW and int(axis) % x.ndim < x.ndim - 1:
+        target[0] = source[0]  # NumPy would go down each column in turn, against the cache
+        for row in range(1, len(source)):
+            ufunc(target[row - 1], source[row], out=target[row])
+    else:
+        ufunc.accumulate(source, dtype=x.dtype, out=target)
     return result
 
 
@@ -101,9 +114,42 @@ def count_nonzero(
     x = either_keyword("input", input, "input_tensor", input_tensor)
     with name_scope(name, "count_nonzero", [x]):
         x = convert_to_tensor(x)
-        zero = b"" if x.dtype.base_dtype is dtypes.string else np.zeros(())
-        ones = cast(not_equal(x, zero), dtypes.int64)
+        ones = cast(not_equal(x, zero_of(x.dtype)), dtypes.int64)
         return cast(reduce_sum(ones, axis, keepdims, None, reduction_indices, keep_dims), dtype)
+
+
+def bincount(
+    arr: TensorLike,
+    weights: TensorLike = None,
+    minlength: TensorLike = None,
+    maxlength: TensorLike = None,
+    dtype: Any = dtypes.int32,
+) -> Tensor:
+    """How often each of 0, 1, 2, ... is in `arr`; or for each, the sum of its `weights`."""
+    with name_scope("bincount", values=[arr, weights]):
+        bins = cast(arr, dtypes.int32)
+        bins = bins if maxlength is None else minimum(bins, maxlength)  # one bin for the rest
+        length = maximum(reduce_max(bins) + 1, 0 if minlength is None else minlength)
+        weights = ones_like(bins, dtype) if weights is None else weights
+        counts = scatter_nd(bins[..., None], weights, [length])
+        return counts if maxlength is None else index(counts, slice(maxlength))
+
+
+def confusion_matrix(
+    labels: TensorLike,
+    predictions: TensorLike,
+    num_classes: TensorLike = None,
+    dtype: Any = dtypes.int32,
+    name: str | None = None,
+    weights: TensorLike = None,
+) -> Tensor:
+    """At `[i, j]`, how many examples have the label `i` and the prediction `j`."""
+    with name_scope(name, "confusion_matrix", [labels, predictions, weights]) as scope:
+        rows, columns = (reshape(cast(x, dtypes.int32), [-1]) for x in (labels, predictions))
+        cells = stack([rows, columns], axis=1)
+        side = reduce_max(cells) + 1 if num_classes is None else cast(num_classes, dtypes.int32)
+        counts = ones_like(rows, dtype) if weights is None else reshape(cast(weights, dtype), [-1])
+        return scatter_nd(cells, counts, [side, side], scope)
 
 
 def reduce_logsumexp(
@@ -155,19 +201,21 @@ def norm(
     name: str | None = None,
     keep_dims: bool | None = None,
 ) -> Tensor:
-    """The `ord`-norm of the vectors along `axis`, or the Frobenius norm over a pair of axes."""
+    """The `ord`-norm of the vectors along `axis`, or of the matrices over a pair of axes."""
     keep = either_keyword("keepdims", keepdims, "keep_dims", keep_dims)
     over_matrices = isinstance(axis, list | tuple) and len(axis) == 2
-    if ord == "euclidean" or (ord == "fro" and over_matrices):
-        ord = 2
-    elif over_matrices:
-        raise NotImplementedError("Of the matrix norms, minigrad has only the Frobenius norm.")
-    elif isinstance(ord, str) or ord <= 0:
+    is_euclidean = ord in ("euclidean", "fro" if over_matrices else 2)
+    if not is_euclidean and (isinstance(ord, str) or ord <= 0):
         raise ValueError(f"ord must be 'euclidean' or a positive number, not {ord!r}.")
     with name_scope(name, "norm", [tensor]):
         x = convert_to_tensor(tensor)
-        if ord == 2:
+        if is_euclidean:
             return sqrt(reduce_sum(x * x, axis, keep))
+        if over_matrices and ord not in (1, math.inf):
+            raise NotImplementedError("Of matrix norms, minigrad has 'fro', 1 and inf. Use tf.svd.")
+        if over_matrices:  # the largest sum of a column, or of a row
+            sums = reduce_sum(abs_(x), axis[0 if ord == 1 else 1], keepdims=True)
+            return reduce_max(sums, axis, keep)
         if ord == math.inf:
             return reduce_max(abs_(x), axis, keep)
         root: Tensor = reduce_sum(abs_(x) ** ord, axis, keep) ** (1 / ord)

@@ -1,4 +1,4 @@
-"""How to add up along axes quickly. The kernels of sums, means and their kin share this."""
+"""How to add up, or otherwise reduce, along axes quickly. Many kernels share this."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from minigrad.core.dtypes import Array
 # Past this many terms, NumPy's pairwise sum is both quicker and more exact than a dot product.
 _LONGEST_DOT = 4096
 _MOST_ONES_KEPT = 1 << 16
+_MANY_ROWS, _FEW_COLUMNS = 512, 32
 
 
 @lru_cache(maxsize=64)
@@ -26,6 +27,21 @@ def reduced_shape(
     if keep_dims:
         return tuple([1 if axis in axes else size for axis, size in enumerate(shape)])
     return tuple([size for axis, size in enumerate(shape) if axis not in axes])
+
+
+def lowest(dtype: np.dtype[Any]) -> float:
+    return -np.inf if dtype.kind == "f" else np.iinfo(dtype).min
+
+
+def highest(dtype: np.dtype[Any]) -> float:
+    return np.inf if dtype.kind == "f" else np.iinfo(dtype).max
+
+
+def for_short_rows(x: Array) -> Array:
+    """`x`, laid out by columns if it has many short rows, each of which NumPy would pay for."""
+    if x.ndim > 1 and 1 < x.shape[-1] <= _FEW_COLUMNS and x.size >= _MANY_ROWS * x.shape[-1]:
+        return np.moveaxis(np.ascontiguousarray(np.moveaxis(x, -1, 0)), 0, -1)
+    return x
 
 
 def sum_over(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
@@ -47,4 +63,13 @@ def sum_over(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
             return np.dot(_ones(count, x.dtype), x.reshape(count, -1)).reshape(result_shape)
         elif axes[0] == len(shape) - len(axes):
             return x.reshape(-1, count).dot(_ones(count, x.dtype)).reshape(result_shape)
-    return np.add.reduce(x, axis=axes, dtype=x.dtype, keepdims=keep_dims)
+    elif x.dtype.char in "fd" and len(axes) > 1 and count < x.size:  # in two shorter sums
+        return sum_over(sum_over(x, axes[:1], True), axes[1:], True).reshape(result_shape)
+    return reduce_with(np.add, x, axes, keep_dims)
+
+
+def reduce_with(
+    ufunc: np.ufunc, x: Array, axes: tuple[int, ...], keep_dims: bool, **options: Any
+) -> Any:
+    """NumPy's own reduction, kept from widening small integers."""
+    return ufunc.reduce(x, axis=axes, dtype=x.dtype, keepdims=keep_dims, **options)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from unittest import mock
 
 import numpy as np
-from ops.arguments import variable
+from ops.arguments import Example, variable
 
 import minigrad as tf
 from minigrad.core.registry import OPS
@@ -52,6 +52,30 @@ def check_gradient(case, example, tape=False):
 
     shapes = [static_shape(x, example.known) for x in floats]
     tf.check_gradients(function, floats, order=2, static_shapes=shapes, tape=tape)
+
+
+def check_gradient_is_reached(cases):
+    """A case could build its op, and yet pass no gradient through it."""
+    op_def = OPS[cases[0].op_type]
+    with mock.patch.object(op_def, "gradient", wraps=op_def.gradient) as rule:
+        for case in cases:
+            Built(case, Example()).gradients()
+    assert rule.called, f"no case passes a gradient through {op_def.type}"
+
+
+def check_reason(case):
+    """An op that takes floats to floats has a gradient, or a sentence on why it has none."""
+    op = Built(case, Example()).ops[0]
+    if all(any(x.dtype.is_floating for x in side) for side in (op.inputs, op.outputs)):
+        assert op.op_def.gradient, f"{op.type} has no gradient, and does not say why"
+
+
+def without_a_check(op_types, cases, tested_elsewhere):
+    """Only an op that has no gradient can be excused from the tables."""
+    excused = {
+        name for name in tested_elsewhere if not callable(getattr(OPS.get(name), "gradient", None))
+    }
+    return sorted(set(op_types) - {case.op_type for case in cases} - excused)
 
 
 class Built:

@@ -95,11 +95,15 @@ print(*minigrad.core.registry.OPS)
 
 def test_every_op_of_the_library_has_a_case():
     library = subprocess.check_output([sys.executable, "-c", LIST_THE_LIBRARY], text=True).split()
-    covered = {case.op_type for case in CASES} | set(TESTED_ELSEWHERE)
-    assert set(library) == covered, "add a line to a table in tests/ops/cases/"
+    missing = checks.without_a_check(library, CASES, TESTED_ELSEWHERE)
+    assert not missing, f"add a line for each of {missing} to a table in tests/ops/cases/"
 
 
-@each_of([case for case in CASES if OPS[case.op_type].gradient is None])
-def test_an_op_that_passes_floats_through_has_a_gradient_or_says_why_not(case):
-    op = checks.Built(case, Example()).ops[0]
-    assert not all(any(x.dtype.is_floating for x in side) for side in (op.inputs, op.outputs))
+@pytest.mark.parametrize("op_type", sorted({case.op_type for case in DIFFERENTIABLE}))
+def test_the_cases_reach_the_gradient(op_type):
+    checks.check_gradient_is_reached([case for case in CASES if case.op_type == op_type])
+
+
+@each_of([case for case in CASES if not callable(OPS[case.op_type].gradient)])
+def test_an_op_without_a_gradient_says_why(case):
+    checks.check_reason(case)

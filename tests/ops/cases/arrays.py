@@ -1,6 +1,7 @@
 """Shapes, slices, constants and gathering."""
 
 import numpy as np
+from minigrad.ops import segments
 from ops.arguments import (
     Case,
     all_axes_shuffled,
@@ -9,6 +10,7 @@ from ops.arguments import (
     indices,
     ints,
     one_of,
+    raw,
     real,
     shape,
     size,
@@ -25,8 +27,10 @@ def sliced(x, key):
 
 CASES = [
     Case("Identity", tf.identity, real()),
+    Case("EnsureShape", tf.ensure_shape, real("m 2"), [None, 2]),
     Case("StopGradient", tf.stop_gradient, real()),
     Case("Cast", lambda x: tf.cast(tf.cast(x, tf.int16), x.dtype) * x, real()),
+    raw("Cast", real(), DstT=tf.float64),
     Case("Shape", lambda x: apply("Shape", x, out_type=tf.int64), real()),
     Case("Size", lambda x: apply("Size", x, out_type=tf.int32), real()),
     Case("Rank", lambda x: apply("Rank", x), real()),
@@ -81,6 +85,20 @@ CASES = [
         real("... m"),
         indices("...", "n", -1),
         size("n"),
+    ),
+    Case(
+        "UnsortedSegmentMax",
+        segments.unsorted_segment_max,
+        real("p m"),
+        indices("p", "N", -1),
+        size("N"),
+    ),
+    Case(
+        "UnsortedSegmentMin",
+        segments.unsorted_segment_min,
+        real("p m"),
+        indices("p", "N", -1),
+        size("N"),
     ),
     Case("OneHot", tf.one_hot, indices("...", "4", -1), size("n"), real(""), axis=one_of(0, -1)),
 ]

@@ -11,12 +11,20 @@ from ops.arguments import (
 
 import minigrad as tf
 
+
+def squared(function):
+    """Eigenvectors and singular vectors are known only up to their sign."""
+    return lambda x: [tf.square(part) for part in function(x)]
+
+
 CASES = [
+    Case("Qr", tf.qr, real("b 3 N")),
+    Case("Svd", squared(tf.svd), real("b M N")),
     raw("MatMul", real("m k"), real("k n"), transpose_a=False, transpose_b=False),
     raw("MatMul", real("k m"), real("k n"), transpose_a=True, transpose_b=False),
     raw("MatMul", real("m k"), real("n k"), transpose_a=False, transpose_b=True),
     raw("MatMul", real("k m"), real("n k"), transpose_a=True, transpose_b=True),
-    Case("BatchMatMulV2", tf.matmul, real("~ 1 m k"), real("~ k n")),
+    Case("BatchMatMulV2", tf.matmul, real("~ 1 m k"), real("~ b k n")),
     Case("BatchMatMulV2", tf.matmul, real("b n n"), real("n n"), either, either),
     Case("MatrixDiag", tf.matrix_diag, real("... n")),
     Case("MatrixDiagPart", tf.matrix_diag_part, real("b m n")),
@@ -34,7 +42,7 @@ CASES = [
     Case("Cholesky", lambda x: tf.cholesky(x + tf.matrix_transpose(x)), definite("b n n")),
     Case(
         "SelfAdjointEigV2",
-        lambda x: list(map(tf.square, tf.self_adjoint_eig(x))),
+        squared(tf.self_adjoint_eig),
         definite("b n n"),
     ),
 ]

@@ -30,6 +30,7 @@ CASES = [
     Case("Assign", tf.assign, variable(real()), real()),
     Case("AssignAdd", tf.assign_add, variable(real()), real()),
     Case("AssignSub", tf.assign_sub, variable(real()), real()),
+    Case("StridedSliceAssign", lambda v, x: v[-1].assign(x), variable(real("M ...")), real()),
     Case("ScatterUpdate", tf.scatter_update, *_ROWS),
     Case("ScatterAdd", tf.scatter_add, *_ROWS),
     Case("ScatterAdd", tf.scatter_add, variable(real("M n")), indices("...", "M"), real("")),
