@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -46,6 +47,8 @@ def main(argv: Sequence[str], run_script: Callable[[str, Sequence[str]], None]) 
     findings = Findings(observer.findings(), ALL_CLEAR)
     text, notes = page(observer, findings, options.skip_pass)
     output.write_text(text, encoding="utf-8")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a script's line may be in any language
+        sys.stdout.reconfigure(errors="backslashreplace")
     print("", findings, *notes, f"The page is in {output}", sep="\n")
     return 0
 

@@ -21,11 +21,13 @@ from minigrad.explain.tidying import tidy
 from minigrad.runtime.compiler.cache import can_compile
 from minigrad.runtime.compiler.codegen import Source, generate
 from minigrad.runtime.compiler.lowering import check_shapes, run_checked
+from minigrad.runtime.compiler.passes import OPTIONAL_PASSES
 from minigrad.runtime.compiler.program import Program
 from minigrad.runtime.session import Session
 
-# These gain speed and cost clarity. With `gather_factors`, `d_w` would hold the rate too.
-_HARD_TO_READ = ("gather_factors", "widen_bounds", "reuse_buffers", "run_in_blocks")
+# The other passes gain speed and cost clarity: after `gather_factors`, `d_w` holds the rate too.
+_CLARIFYING = ("fold_constants", "simplify", "share_subexpressions", "drop_unused")
+_HARD_TO_READ = [name for name in OPTIONAL_PASSES if name not in _CLARIFYING]
 _MOST_BYTES = 1 << 28
 _WIDEST_SHOWN = 200
 _HEADINGS = {"forward": "Forward", "gradient": "Backward", "update": "Update"}
@@ -119,7 +121,7 @@ def _module(run: Run, program: Program, source: Source) -> str:
             values += [f"{name} = {carrier.spell(value)}"] if value is not np else []
         except CannotExport as error:
             raise _refusal(users.get(id(value)), error) from None
-    held = {name: run.state.variables[name] for name in [*program.loads, *program.stores]}
+    held = {x.op.name: run.state.variables[x.op.name] for x in run.schedule.loads}
     variables = [f"    {name!r}: {carrier.spell(value)}," for name, value in held.items()]
     fetched = ", ".join(x.name for x in run.fetches)
     blocks = [

@@ -12,7 +12,7 @@ import numpy as np
 
 from minigrad.core import shapes
 from minigrad.core.tensor import Operation
-from minigrad.explain.report import aligned, line_of, place, preview, quoted
+from minigrad.explain.report import aligned, count_of, line_of, place, preview, quoted
 from minigrad.explain.run import Run
 from minigrad.runtime.compiler.codegen import Source, generate
 from minigrad.runtime.compiler.passes import PASSES
@@ -36,23 +36,27 @@ class Version(NamedTuple):
     purpose: str
     statements: list[Statement]
     constants: dict[str, str]
-    calls: int
+
+    @property
+    def size(self) -> str:
+        return count_of(sum(x.op is not None for x in self.statements), "statement")
 
 
 def versions(run: Run, skip_passes: Collection[str] | None) -> list[Version]:
     """Compile the run, and write out its program after lowering and after each pass."""
     purposes = {"lower": "Follow each op's kernel, to find the NumPy calls that it makes."}
     purposes |= {f.__name__: (inspect.getdoc(f) or "").partition("\n")[0] for f in PASSES}
-    found = {name: Version(name, purpose, [], {}, 0) for name, purpose in purposes.items()}
+    found = {name: Version(name, purpose, [], {}) for name, purpose in purposes.items()}
 
     def watch(name: str, program: Program) -> None:
-        source = generate(program)
-        found[name] = Version(
-            name, purposes[name], statements(source), constants(source), len(program.calls)
-        )
+        found[name] = version(name, purposes[name], generate(program))
 
     run.plan(skip_passes, watch=watch)
     return list(found.values())
+
+
+def version(name: str, purpose: str, source: Source) -> Version:
+    return Version(name, purpose, statements(source), constants(source))
 
 
 def statements(source: Source) -> list[Statement]:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from minigrad.core import nest, shapes
+from minigrad.core.errors import InvalidArgumentError
 from minigrad.core.tensor import Tensor
 from minigrad.explain.findings import Finding, Findings
 from minigrad.explain.report import Table, count_of, line_of, named, place, preview
 from minigrad.explain.run import Run
-from minigrad.runtime.interpreter import starting_values
 from minigrad.runtime.session import Session
 
 # A loss that overflows after rising to so many times its first value has diverged.
@@ -55,10 +54,17 @@ class Watch:
         """Do what `session.run` does, and note any finding."""
         self.steps += 1
         before, wanted = session.fork(), [fetches, self._run.computable_losses]
-        results, losses = session.run(wanted, feed_dict)
+        try:
+            results, losses = session.run(wanted, feed_dict)
+        except InvalidArgumentError as error:  # tf.check_numerics, say, may have met one
+            self._trace_back(Run(wanted, feed_dict, before))
+            if not self.found:
+                raise
+            self.found[0].parts.append("Then the run failed: " + error.message.splitlines()[0])
+            return None
         stored = [session.state.variables[variable.name] for variable in self._run.schedule.stores]
         if any(map(_faults, nest.flatten([results, losses, stored]))):
-            self.found += filter(None, [self._trace_back(Run(wanted, feed_dict, before))])
+            self._trace_back(Run(wanted, feed_dict, before))
         else:
             self.history += [float(np.sum(loss, dtype=float)) for loss in losses[:1]]
         return results
@@ -67,55 +73,30 @@ class Watch:
     def is_diverging(self) -> bool:
         return bool(self.history) and self.history[-1] > _DIVERGED * abs(self.history[0]) > 0
 
-    def _trace_back(self, run: Run) -> Finding | None:
-        values: Any = starting_values(run.schedule, run.feeds, run.state)
-        origins = {x: x for x in values if _faults(values[x].known)}
-        order, inputs_of = dict.fromkeys(values, -1), {}
-        for position, (op, inputs, values, _) in enumerate(run.records()):
-            for y in op.outputs:
-                if y not in order and _faults(values[y].known):
-                    order[y], inputs_of[y] = position, inputs
-                    # NaN is worse than inf, and a constant inf is likely a bound, there on purpose.
-                    suspects = sorted(
-                        (x for x in inputs if x in origins),
-                        key=lambda x: (
-                            -_faults(values[x].known),
-                            origins[x].op.type == "Const",
-                            order[origins[x]],
-                        ),
-                    )
-                    origins[y] = origins[suspects[0]] if suspects else y
-        ends = [x for x in [*run.schedule.results, *run.schedule.stores.values()] if x in origins]
-        if not ends:
-            return None
-        first = min((origins[x] for x in ends), key=order.__getitem__)
-        tensors = [*inputs_of.get(first, []), first]
+    def _trace_back(self, run: Run) -> None:
+        first, values = _origin(run), run.values
+        if first is None:
+            return
+        inputs = next((inputs for op, inputs in run.schedule.steps if op is first.op), [])
         rows = [
-            (
-                "result" if x is first else "input",
-                x.name,
-                shapes.show(values[x].dims),
-                preview(values[x].known),
-            )
-            for x in tensors
+            (label, x.name, shapes.show(values[x].dims), preview(values[x].known))
+            for label, x in [*(("input", x) for x in inputs), ("result", first)]
         ]
         what = "NaN" if _faults(values[first].known) == 2 else "inf"
         when = f" at step {self.steps}" if self.steps > 1 else ""
-        table = Table(("", "tensor", "shape", "value"), rows)
         if first in run.feeds:
-            return Finding(
-                f"The {what} is in the data fed to '{first.name}'{when}", first.op, table
-            )
-        if first in run.schedule.loads:
-            advice = "It came in an earlier run. Initialize again, and ask with steps=1000, say."
+            title, advice = f"The {what} is in the data fed to '{first.name}'{when}", []
+        elif first in run.schedule.loads:
             title = f"The variable '{first.op.name}' already holds {what}"
-            return Finding(title, first.op, table, advice)
-        title = f"{named(first.op)} gives the first {what}{when}"
-        return Finding(title, first.op, table, *self._advice(run, first))
+            advice = ["It came in an earlier run. Initialize again, and ask with steps=1000, say."]
+        else:
+            title, advice = f"{named(first.op)} gives the first {what}{when}", self._advice(first)
+        table = Table(("", "tensor", "shape", "value"), rows)
+        self.found.append(Finding(title, first.op, table, *advice))
 
-    def _advice(self, run: Run, first: Tensor) -> Sequence[str]:
+    def _advice(self, first: Tensor) -> list[str]:
         if self.is_diverging:
-            updates = [x.op for x in run.schedule.stores.values()]
+            updates = [x.op for x in self._run.schedule.stores.values()]
             return [
                 f"Training diverges: the loss rose from {self.history[0]:.4g} to "
                 f"{self.history[-1]:.4g} before it overflowed. Lower the learning rate"
@@ -126,6 +107,30 @@ class Watch:
         parents = [x.op for x in op.inputs]
         near = parents + [x.op for parent in parents for x in parent.inputs]
         return [_ADVICE[key] for other in near if (key := (op.type, other.type)) in _ADVICE][:1]
+
+
+def _origin(run: Run) -> Tensor | None:
+    """The first tensor whose NaN or inf reaches an end of the run."""
+    ends = [*run.schedule.results, *run.schedule.stores.values()]
+    try:
+        run.interpret()
+    except InvalidArgumentError as error:
+        ends = [x for op, inputs in run.schedule.steps if op is error.op for x in inputs]
+    faults = {x: kind for x, value in run.values.items() if (kind := _faults(value.known))}
+    order = {x: position for position, x in enumerate(faults)}
+    origins = {x: x for x in faults}
+    for op, inputs in run.schedule.steps:
+        # NaN is worse than inf, and a constant inf is likely a bound that is there on purpose.
+        suspects = [
+            (-faults[x], origins[x].op.type == "Const", order[origins[x]], origins[x])
+            for x in inputs
+            if x in faults
+        ]
+        if suspects:
+            origin = min(suspects, key=lambda suspect: suspect[:-1])[-1]
+            origins.update((y, origin) for y in op.outputs if y in faults and y not in run.feeds)
+    reached = [origins[x] for x in ends if x in origins]
+    return min(reached, key=order.__getitem__, default=None)
 
 
 def _faults(value: Any) -> int:

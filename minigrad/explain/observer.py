@@ -6,7 +6,7 @@ import inspect
 import os
 import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import perf_counter
 from types import FrameType
 from typing import Any
@@ -112,8 +112,11 @@ class Observer:
             return None  # the real run is about to say so itself
         is_training = _trains(run)
         if not self.has_trained and (is_training or _size(run) > _size(self.run)):
-            run.feeds = {x: array.copy() for x, array in run.feeds.items()}
-            self.run, self.has_trained = run, is_training
+            # The script may fill the same arrays again before the page is written.
+            self.run = Run(
+                fetches, {x: array.copy() for x, array in run.feeds.items()}, run.session
+            )
+            self.has_trained = is_training
             self.run_lines = [_line(frame) for frame in self._frames()]
             weights = run.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
             model = {line for v in weights for line in self.lines_of.get(v.op, [])}
@@ -124,7 +127,9 @@ class Observer:
     def findings(self) -> list[Finding]:
         assert self.run is not None
         found = [x for watch in self._watches.values() if watch for x in watch.found]
-        found = [*(found or _look_ahead(self.run)), *structural(self.run)]
+        if not found and not (self.has_trained and self.run.has_side_effects):
+            found = _look_ahead(self.run)
+        found += structural(self.run)
         sessions = dict.fromkeys(session for session, *_ in self._watches)
         grown = [*(x for session in sessions for x in growth(session)), *self._growth]
         return found + list({x.line: x for x in reversed(grown)}.values())[::-1]
@@ -162,8 +167,9 @@ def _look_ahead(first: Run) -> list[Finding]:
     run = Run(first.fetches, first.feeds, first.session)
     watch, deadline = Watch(run), perf_counter() + _SECONDS_AHEAD
     repeats = _STEPS_AHEAD if run.schedule.stores and not run.has_side_effects else 1
-    while watch.steps < repeats and not watch.found and perf_counter() < deadline:
-        watch.step(run.session, run.fetches, run.feeds)
+    with suppress(OpError):
+        while watch.steps < repeats and not watch.found and perf_counter() < deadline:
+            watch.step(run.session, run.fetches, run.feeds)
     # Overfitting one batch can end in a NaN that the script's changing feeds never meet.
     if run.feeds and watch.steps > 10 and not watch.is_diverging:
         return []

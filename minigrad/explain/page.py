@@ -7,11 +7,13 @@ import linecache
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from html import escape
 from pathlib import Path
 from string import Template
 from typing import Any
 
+from minigrad.core.errors import OpError
 from minigrad.core.tensor import Line, Operation
 from minigrad.explain import listings
 from minigrad.explain.findings import Findings
@@ -22,9 +24,9 @@ from minigrad.explain.report import preview
 from minigrad.explain.run import Run
 from minigrad.explain.staging import NOT_COMPILED
 from minigrad.explain.timing import profile
-from minigrad.runtime.interpreter import starting_values
 
 _ASSETS = Path(__file__).parent / "assets"
+_MOST_OPS_PASS_BY_PASS = 3000
 
 
 def page(
@@ -84,12 +86,11 @@ class _Facts:
 
     def ops(self) -> Iterator[dict[str, Any]]:
         run = self.run
-        values: Any = starting_values(run.schedule, run.feeds, run.state)
-        seconds = {}
-        if not run.has_side_effects:
-            seconds = profile(run.fetches, run.feeds, run.session, runs=5).seconds
-        for record in run.records():
-            values = record.values
+        values, seconds = run.values, {}
+        with suppress(OpError):  # the values so far are still worth seeing
+            if not run.has_side_effects:
+                seconds = profile(run.fetches, run.feeds, run.session, runs=5).seconds
+            run.interpret()
         for op in self.built:
             lines, forward = list(self.lines_of.get(op, [])), op.forward
             while forward is not None:  # a gradient's op belongs first to what it differentiates
@@ -108,7 +109,12 @@ class _Facts:
     def views(self) -> Iterator[dict[str, Any]]:
         """The picture at its best fold, then at the others that show something else."""
         best, sizes = Picture(self.run), set[int]()
-        others = {"outer scopes": 0, "script lines": "lines", "every op": "nothing"}
+        others = {
+            "outer scopes": 0,
+            "inner scopes": 3,
+            "script lines": "lines",
+            "every op": "nothing",
+        }
         for name, fold in {"best fit": None, **others}.items():
             picture = best if fold is None else Picture(self.run, fold)  # type: ignore[arg-type]
             if len(picture.nodes) in sizes or (sizes and len(picture.nodes) > 2 * LEGIBLE_NODES):
@@ -126,7 +132,12 @@ class _Facts:
         if not self.run.is_compiled:
             self.notes["code"] = NOT_COMPILED
             return
-        versions = listings.versions(self.run, skip_passes)
+        if len(self.run.ops) <= _MOST_OPS_PASS_BY_PASS:
+            versions = listings.versions(self.run, skip_passes)
+        else:
+            why = f"Above {_MOST_OPS_PASS_BY_PASS} ops, the passes are not shown one by one."
+            self.notes["code"] = why
+            versions = [listings.version("all passes", why, self.run.plan(skip_passes).source)]
         last = versions[0].statements
         for version in versions:
             code = version.statements or last
@@ -138,7 +149,7 @@ class _Facts:
                 "name": version.name,
                 "purpose": version.purpose,
                 "isSkipped": not version.statements,
-                "calls": version.calls,
+                "size": version.size,
                 "rows": rows,
                 "constants": version.constants,
             }

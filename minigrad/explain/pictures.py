@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import os
+import re
 import shutil
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,9 @@ from minigrad.explain.report import count_of, line_of, place, printable
 from minigrad.explain.run import Run
 from minigrad.runtime.session import Session
 
-LEGIBLE_NODES, MOST_NODES, MOST_EDGES, MOST_SECONDS = 80, 400, 1200, 20
+BEST_NODES, LEGIBLE_NODES = 40, 80
+MOST_NODES, MOST_EDGES, MOST_SECONDS = 400, 1200, 20
+_LABEL_WIDTH = 26
 NO_GRAPHVIZ = (
     "The picture needs Graphviz's `dot` program, which is not installed. Get it with "
     "`apt install graphviz` or `brew install graphviz`, or from graphviz.org/download."
@@ -55,8 +59,8 @@ def draw(
     """A picture of the ops that a run needs: forward ones blue, gradients red, updates green.
 
     An op's gradient is one box, and so is a variable's update. `fold` is how many levels of name
-    scopes stay open, or "lines" for a box to each line of the program, or "auto" for the most
-    detail that stays legible. With "nothing", every op has its own box.
+    scopes stay open, or "lines" for a box to each line of the program, or "auto" for one of
+    those that is legible. With "nothing", every op has its own box.
     """
     return Picture(Run(fetches, feed_dict, session, shapes_only=True), fold)
 
@@ -68,13 +72,9 @@ class Picture:
         if fold not in ("auto", "lines", "nothing") and not (type(fold) is int and fold >= 0):
             raise ValueError(f"fold is 'auto', 'lines', 'nothing' or a depth, not {fold!r}.")
         self._run = run
-        deepest = max([op.name.count("/") for op in run.ops if op.forward is None], default=0)
-        choices: list[int | str] = [*range(min(deepest, 3), -1, -1), "lines"]
-        for self.fold in choices if fold == "auto" else [fold]:
-            self.node_of = _folded(run, self.fold)
-            self.nodes = list(dict.fromkeys(self.node_of.values()))
-            if len(self.nodes) <= LEGIBLE_NODES:
-                break
+        self.fold = _best_fold(run) if fold == "auto" else fold
+        self.node_of = _folded(run, self.fold)
+        self.nodes = list(dict.fromkeys(self.node_of.values()))
 
     @cached_property
     def _edges(self) -> dict[tuple[Node, Node], bool]:
@@ -109,7 +109,7 @@ class Picture:
 
     def _node_text(self, node: Node) -> str:
         fill, outline = _COLOURS[node.role]
-        name, detail = _as_text(node.name), _as_text(self._detail(node))
+        name, detail = _label(node.name), _label(self._detail(node))
         label = f'<{name}<br/><font point-size="10" color="#495057">{detail}</font>>'
         column = "forward" if node.role == "pruned" else node.role
         style = f'group={column} fillcolor="{fill}" color="{outline}"'
@@ -198,9 +198,21 @@ class Picture:
             return f"<p>{escape(str(error))}</p>"
 
 
-def _as_text(text: str) -> str:
-    """Text for a label, in which Graphviz reads both HTML and backslashes."""
-    return escape(printable(text[:80])).replace("\\", "\\\\") or " "
+def _label(text: str) -> str:
+    """Text in short lines for a label, in which Graphviz reads both HTML and backslashes."""
+    lines = [""]
+    for word in re.split(r"(?<=[/_])|(?<=[a-z\d),] )(?=\D)", printable(text[:100])):
+        if len(lines[-1] + word) > _LABEL_WIDTH and len(lines[-1]) > 2:
+            lines.append("")
+        lines[-1] += word
+    return "<br/>".join(escape(line or " ").replace("\\", "\\\\") for line in lines)
+
+
+def _best_fold(run: Run) -> int | str:
+    """The depth of scopes that comes nearest to a good size; if that is too large, maybe lines."""
+    size = cache(lambda fold: len(set(_folded(run, fold).values())))
+    depth = min(range(3, -1, -1), key=lambda fold: abs(math.log((size(fold) or 1) / BEST_NODES)))
+    return depth if size(depth) <= LEGIBLE_NODES or size(depth) <= size("lines") else "lines"
 
 
 def _is_small(op: Operation) -> bool:

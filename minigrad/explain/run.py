@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -24,15 +24,6 @@ from minigrad.runtime.interpreter import evaluate, failure, starting_values
 from minigrad.runtime.schedule import check_initialized, schedule
 from minigrad.runtime.session import Session
 from minigrad.runtime.state import QUIET
-
-
-class Record(NamedTuple):
-    """One op, carried out. `values` has the arrays of `inputs`, and of the op's outputs."""
-
-    op: Operation
-    inputs: list[Tensor]
-    values: Mapping[Tensor, Spec]
-    seconds: float
 
 
 class Run:
@@ -75,6 +66,7 @@ class Run:
         check_initialized(self.schedule, self.state.variables)
         for op, _ in self.schedule.steps:  # from here on, copies draw the same random numbers
             self.state.kept_for(op)
+        self.values = starting_values(self.schedule, self.feeds, self.state)
         self.ops = sorted({*self.ops, *(x.op for x in self.fed)}, key=lambda op: op.index)
 
     def _stand_in_for_variables(self) -> None:
@@ -96,9 +88,7 @@ class Run:
                 outputs = op.op_def.foresee(given, op.attrs)
             except Exception as error:
                 raise failure(op, given, error) from error
-            specs.update(
-                (y, out) for y, out in zip(op.outputs, outputs, strict=True) if y not in specs
-            )
+            self._note(specs, op, outputs)
         return specs
 
     def shape_of(self, op: Operation) -> str:
@@ -169,18 +159,19 @@ class Run:
         plan: Plan = QUIET.copy().run(Plan, self.schedule, self.fed, self.state, skipped, **options)
         return plan
 
-    def records(self) -> Iterator[Record]:
-        """Carry out the run as the interpreter does, op by op, but store no variable."""
-        values = starting_values(self.schedule, self.feeds, self.state)
+    def interpret(self) -> dict[Operation | None, float]:
+        """Fill in `values` as the interpreter would, but store nothing. Gives each op's seconds."""
+        seconds: dict[Operation | None, float] = {}
         for op, inputs in self.schedule.steps:
-            given, kept = [values[x] for x in inputs], self.state.kept_for(op)
+            given, kept = [self.values[x] for x in inputs], self.state.kept_for(op)
             started = perf_counter()
             outputs = QUIET.copy().run(evaluate, op, given, kept)
-            seconds = perf_counter() - started
-            values.update(
-                (y, out) for y, out in zip(op.outputs, outputs, strict=True) if y not in values
-            )
-            yield Record(op, inputs, values, seconds)
+            seconds[op] = perf_counter() - started
+            self._note(self.values, op, outputs)
+        return seconds
+
+    def _note(self, found: dict[Tensor, Spec], op: Operation, outputs: list[Spec]) -> None:
+        found.update((y, x) for y, x in zip(op.outputs, outputs, strict=True) if y not in self.fed)
 
 
 def _traced(function: Function, args: Sequence[Any] | None) -> tuple[Any, Any, Session]:

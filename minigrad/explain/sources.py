@@ -13,14 +13,14 @@ from typing import Any
 Definition = ast.FunctionDef | ast.Lambda | ast.ClassDef
 
 
-@lru_cache(maxsize=32)
-def parsed(text: str) -> ast.Module:
-    return ast.parse(text)
-
-
 def tree_of(file: str) -> ast.Module:
     """A file's syntax tree; an empty one if the source is not to be had."""
-    return parsed("".join(linecache.getlines(file)))
+    return ast.parse("".join(linecache.getlines(file)))
+
+
+@lru_cache(maxsize=64)
+def _definitions_in(text: str) -> list[Definition]:
+    return [node for node in ast.walk(ast.parse(text)) if isinstance(node, Definition)]
 
 
 def definitions(item: FunctionType | type) -> list[Definition]:
@@ -31,8 +31,8 @@ def definitions(item: FunctionType | type) -> list[Definition]:
     code = item.__code__
     return [
         node
-        for node in ast.walk(tree_of(code.co_filename))
-        if isinstance(node, ast.FunctionDef | ast.Lambda)
+        for node in _definitions_in("".join(linecache.getlines(code.co_filename)))
+        if not isinstance(node, ast.ClassDef)
         and getattr(node, "name", "<lambda>") == code.co_name
         and first_line(node) == code.co_firstlineno
         and [a.arg for a in node.args.posonlyargs + node.args.args]

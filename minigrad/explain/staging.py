@@ -89,15 +89,14 @@ class Stages(Report):
             return Report(report.title, NOT_COMPILED)
         last, *later = listings.versions(self._run, self._skipped)
         lowered = Listing([x.text for x in last.statements])
-        report.parts.append(Report(f"lower: {count_of(last.calls, 'call')}", last.purpose, lowered))
+        report.parts.append(Report(f"lower: {last.size}", last.purpose, lowered))
         for version in later:
             if not version.statements:
                 report.parts.append(Report(f"{version.name}: skipped"))
                 continue
             marked = listings.changes(last.statements, version.statements)
             lines = [mark + x.text[1:] for mark, x in marked if mark != " "]
-            effect = f"from {last.calls} to {count_of(version.calls, 'call')}"
-            title = f"{version.name}: {effect if lines else 'no change'}"
+            title = f"{version.name}: {f'leaves {version.size}' if lines else 'no change'}"
             report.parts.append(Report(title, version.purpose, *[Listing(lines)] * bool(lines)))
             last = version
         return report

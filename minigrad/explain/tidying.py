@@ -32,17 +32,28 @@ def _plainer(program: Program, call: Call) -> list[Value] | None:
             for x in call.args[0].call.args
         )
         return [Traced(program, a).dot(Traced(program, b)).value]
-    if call.function is DOT and any(map(_is_ones, call.args)):
-        axis = 0 if _is_ones(call.args[0]) else 1
-        x, total = call.args[1 - axis], Value(call.results[0].dtype, call.results[0].dims)
-        if total.dims != ():
-            return program.add(np.sum, [x], total, axis=axis).results
-        return program.add(np.sum, [x.call.args[0] if x.made_by(RESHAPE) else x], total).results
+    if call.function is DOT:
+        for axis in (0, 1):
+            if _is_ones(call.args[axis], axis):
+                return _sum(program, call.args[1 - axis], axis, call.results[0])
     return None
 
 
-def _is_ones(x: Value) -> bool:
-    return x.constant is not None and x.constant.ndim == 1 and bool((x.constant == 1).all())
+def _is_ones(x: Value, axis: int) -> bool:
+    """Whether a product with `x` adds up that axis of the other operand."""
+    is_vector = x.constant is not None and (x.constant.ndim == 1 or x.constant.shape[axis] == 1)
+    return is_vector and bool((x.constant == 1).all())
+
+
+def _sum(program: Program, x: Value, axis: int, like: Value) -> list[Value] | None:
+    total = Value(like.dtype, like.dims)
+    if total.dims == ():
+        whole = x.call.args[0] if x.call and x.made_by(RESHAPE) else x
+        return program.add(np.sum, [whole], total).results
+    if len(x.dims or ()) != 2:
+        return None
+    keep = {"keepdims": True} if len(total.dims or ()) == 2 else {}
+    return program.add(np.sum, [x], total, axis=axis, **keep).results
 
 
 def _as_number(x: Value, operands: list[Value]) -> Any:

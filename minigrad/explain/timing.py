@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 from statistics import median
 from time import perf_counter
@@ -14,7 +13,7 @@ from minigrad.core import shapes
 from minigrad.core.tensor import Operation, Tensor
 from minigrad.explain.report import Report, Table, count_of, line_of, place, preview, quoted
 from minigrad.explain.run import Run
-from minigrad.runtime.interpreter import own_copy, starting_values
+from minigrad.runtime.interpreter import own_copy
 from minigrad.runtime.session import Session
 from minigrad.runtime.state import QUIET
 
@@ -30,11 +29,12 @@ class Trace(Report):
     """`trace[tensor]`, or `trace["name:0"]`, is the whole of a value."""
 
     def __init__(self, run: Run) -> None:
-        self._graph, self._values = run.graph, starting_values(run.schedule, run.feeds, run.state)
-        rows = [self._row("feed" if x in run.feeds else "load", x.op, "") for x in self._values]
-        for op, _, values, seconds in run.records():
-            self._values = values  # type: ignore[assignment]
-            rows.append(self._row(op.type, op, f"{seconds * 1e6:7.1f}"))
+        self._graph, self._values = run.graph, run.values
+        rows = [self._row("feed" if x in run.feeds else "load", x.op, "") for x in run.values]
+        seconds = run.interpret()
+        rows += [
+            self._row(op.type, op, f"{seconds[op] * 1e6:7.1f}") for op, _ in run.schedule.steps
+        ]
         table = Table(("step", "op", "shape", "     µs", "line", "value"), rows)
         super().__init__(f"A trace of {count_of(len(run.schedule.steps), 'op')}", table)
 
@@ -61,13 +61,9 @@ def profile(
     if runs < 1:
         raise ValueError(f"runs must be at least 1, not {runs}.")
     run = Run(fetches, feed_dict, session)
-    once = _timed_plan(run) if run.is_compiled else partial(_timed_interpreter, run)
+    once = _timed_plan(run) if run.is_compiled else run.interpret
     samples = [once() for _ in range(runs)]
     return Profile({op: median(sample[op] for sample in samples) for op in samples[0]})
-
-
-def _timed_interpreter(run: Run) -> Times:
-    return {record.op: record.seconds for record in run.records()}
 
 
 def _timed_plan(run: Run) -> Callable[[], Times]:

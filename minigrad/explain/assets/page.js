@@ -55,8 +55,10 @@ function coloured(text) {
 }
 
 function row(className, margin, pieces, aside = "") {
-  const parts = [element("span", "margin", margin), element("span", "text", ...pieces)];
-  return element("div", `row ${className}`, ...parts, element("span", "aside", aside));
+  const text = element("span", "text", ...pieces);
+  text.style.setProperty("--indent", `${text.textContent.search(/\S|$/) + 2}ch`);
+  const parts = [element("span", "margin", margin), text, element("span", "aside", aside)];
+  return element("div", `row ${className}`, ...parts);
 }
 
 // The three panes
@@ -64,7 +66,9 @@ function row(className, margin, pieces, aside = "") {
 function showScript() {
   const faulty = new Set(data.findings.flatMap((finding) => finding.lines.map(String)));
   const runs = new Set(data.runLines.map(String));
-  const lines = coloured(data.files[file].text.replace(/\n$/, "")).map((pieces, index) => {
+  // A line that is aligned with a far bracket would start beyond the pane's edge.
+  const text = data.files[file].text.trimEnd().replace(/^ {20,}/gm, " ".repeat(20));
+  const lines = coloured(text).map((pieces, index) => {
     const key = `${file},${index + 1}`;
     const ops = opsAtLine.get(key) ?? [];
     const role = ROLES.find((name) => ops.some((op) => data.ops[op].role === name)) ?? "";
@@ -86,6 +90,7 @@ function showGraph() {
   for (const title of byId("graph").querySelectorAll("title")) title.remove();
   for (const [id, ops] of Object.entries(view.nodes)) link(byId(id), ops);
   zoomBy(1 / zoom);
+  byId("graph").scrollLeft = (byId("graph").scrollWidth - byId("graph").clientWidth) / 2;
 }
 
 /** At zoom 1 the picture fits the pane's width, unless that would make it too small to read. */
@@ -114,9 +119,9 @@ function showCode() {
   const constants = Object.entries(version.constants);
   fill("code", [...lines, ...constants.map(([name, is]) => row("constant", "", [`# ${name}: ${is}`]))]);
   [...byId("passes").children].forEach((b, index) => b.classList.toggle("current", index === step));
-  const effect = version.isSkipped ? "Skipped." : `It leaves ${version.calls} calls.`;
+  const effect = version.isSkipped ? "Skipped." : `It leaves ${version.size}.`;
   byId("purpose").textContent = isFinal
-    ? `The function that Session.run calls: ${version.calls} NumPy calls. Step back to see each pass.`
+    ? `The function that Session.run calls: ${version.size}. ${data.notes.code ?? "Step back to see each pass."}`
     : `${version.purpose} ${step && !version.isSkipped && isIdle(version) ? "No change here." : effect}`;
 }
 
@@ -141,14 +146,14 @@ function select(ops, origin) {
   showOps(ops, main);
   if (where && !isInScript) reveal(scriptLine(where[1]));
   for (const pane of [byId("graph"), byId("code")]) {
-    if (!pane.contains(origin)) reveal(pane.querySelector(".lit"));
+    if (!pane.contains(origin)) reveal(pane.querySelector(".lit:not(.variable)") ?? pane.querySelector(".lit"));
   }
 }
 
 /** Of the selected ops, the one whose source is shown is the last that does forward work. */
 function interest(number) {
   const { type, role } = data.ops[number];
-  const isMinor = ["Const", "Shape", "Identity", "NoOp"].includes(type);
+  const isMinor = ["Const", "Shape", "Rank", "Range", "Identity", "NoOp"].includes(type);
   return isMinor ? 0 : role === "pruned" ? 1 : role === "forward" ? 3 : 2;
 }
 
@@ -191,6 +196,7 @@ function showOps(ops, main) {
     const value = op.role === "pruned" ? "not needed by this run" : op.value;
     const texts = [op.name, op.type, op.shape, value, op.time ? op.time.toFixed(1) : ""];
     const line = element("tr", `linked ${op.role}`, ...cells("td", texts));
+    line.title = texts.join("\n");
     line.classList.toggle("current", number === main);
     line.addEventListener("click", () => {
       select([number], line);
