@@ -1,7 +1,7 @@
 """The examples in the README and in docs/ run, and print what the page says.
 
-A page's `python` blocks run in order, in one namespace and an empty folder. A `text` block right
-after one is its output, in which `...` stands for anything.
+A page's `python` blocks run in order, in one namespace and an empty folder; the tour's chapters
+count as one page. A `text` block right after one is its output, where `...` stands for anything.
 """
 
 import doctest
@@ -15,11 +15,13 @@ import minigrad as tf
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PROGRAMS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "docs/tour"]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\s*^```text\n(.*?)^```$)?", re.M | re.S)
 
 
 def examples_in(page):
-    return list(EXAMPLE.finditer(page.read_text(encoding="utf-8")))
+    files = sorted(page.glob("*.md")) if page.is_dir() else [page]
+    return [found for file in files for found in EXAMPLE.finditer(file.read_text(encoding="utf-8"))]
 
 
 def says(shown, printed):
@@ -27,9 +29,7 @@ def says(shown, printed):
     return doctest.OutputChecker().check_output(shown, printed, flags)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples_in(page)], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", list(filter(examples_in, PROGRAMS)), ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
@@ -42,6 +42,8 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
             printed = capsys.readouterr().out
             assert shown is None or says(shown, printed), f"{code}\nprinted\n\n{printed}"
     finally:
+        while (session := tf.get_default_session()) is not None:  # an InteractiveSession
+            session.close()
         tf.disable_eager_execution()
 
 

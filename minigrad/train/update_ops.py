@@ -9,8 +9,7 @@ from typing import Any
 from minigrad.core import shapes
 from minigrad.core.dtypes import FLOATS, Array
 from minigrad.core.registry import Spec, define_op
-from minigrad.ops.gathering import check_indices
-from minigrad.ops.rules import all_alike, with_least_rank, with_rank
+from minigrad.ops.rules import all_alike, check_indices, with_least_rank, with_rank
 from minigrad.ops.state import UPDATES_STATE
 
 _define = partial(define_op, gradient=UPDATES_STATE, dtypes=FLOATS, strict_shapes=True)

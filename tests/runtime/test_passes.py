@@ -32,6 +32,11 @@ def test_simplify():
     assert with_and_without("simplify", "np.power", x**2, feeds) == (0, 1)
 
 
+def test_use_scalars():
+    x, feeds = fed(1, 1)
+    assert with_and_without("use_scalars", "[0, 0]", tf.exp(x) + x, feeds) == (1, 0)
+
+
 def test_share_subexpressions():
     x, feeds = fed(3)
     y = tf.tanh(x) * tf.tanh(x)

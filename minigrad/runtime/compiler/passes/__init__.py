@@ -12,6 +12,7 @@ from minigrad.runtime.compiler.passes.factors import gather_factors
 from minigrad.runtime.compiler.passes.folding import fold_constants
 from minigrad.runtime.compiler.passes.layout import widen_bounds
 from minigrad.runtime.compiler.passes.packing import pack_updates
+from minigrad.runtime.compiler.passes.scalars import use_scalars
 from minigrad.runtime.compiler.passes.sharing import share_subexpressions
 from minigrad.runtime.compiler.passes.simplify import simplify
 from minigrad.runtime.compiler.program import Program
@@ -19,6 +20,7 @@ from minigrad.runtime.compiler.program import Program
 PASSES: list[Callable[[Program], None]] = [
     pack_updates,
     fold_constants,
+    use_scalars,
     simplify,
     share_subexpressions,
     gather_factors,

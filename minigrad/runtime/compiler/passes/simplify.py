@@ -9,24 +9,13 @@ import numpy as np
 
 from minigrad.core import shapes
 from minigrad.runtime.compiler.passes.folding import without_repeats
-from minigrad.runtime.compiler.program import DOT, INDEX, RESHAPE, Call, Program, T, Value, Write
-from minigrad.runtime.compiler.tracing import Traced, as_scalar, call_broadcast_to, call_ufunc
+from minigrad.runtime.compiler.program import DOT, INDEX, RESHAPE, Call, Program, T, Value
+from minigrad.runtime.compiler.tracing import Traced, call_broadcast_to, call_ufunc
 
 
 def simplify(program: Program) -> None:
     """Drop views that undo each other, arithmetic that changes nothing, and needless broadcasts."""
     program.rewrite(partial(_simpler, program))
-    _store_scalars(program)
-
-
-def _store_scalars(program: Program) -> None:
-    """Arithmetic on one element is done in scalars. Put the result straight into its variable."""
-    given_away = {x for call in program.calls for x in call.args[: call.overwrites]}
-    for name, value in list(program.stores.items()):
-        scalar = value.call.args[0] if value.call and value.made_by(RESHAPE) else None
-        if scalar is not None and scalar.dims == () and program.loads[name] not in given_away:
-            scalar.tensor = program.stores.pop(name).tensor
-            program.writes.append(Write(program.loads[name], (0,) * len(value.dims or ()), scalar))
 
 
 def _simpler(program: Program, call: Call) -> list[Value] | None:
@@ -44,8 +33,10 @@ def _simpler_view(program: Program, call: Call) -> Value | None:
     if call.function is T and x.made_by(T):
         return source  # type: ignore[no-any-return]
     if x.made_by(RESHAPE) and (call.function is RESHAPE or (x.size == 1 and dims == ())):
+        if source.dims == () and source.tensor is None:
+            source.tensor = x.tensor
         return Traced(program, source).reshape(dims).value
-    is_to_row = call.function is RESHAPE and dims == (1, *(x.dims or ()))
+    is_to_row = call.function is RESHAPE and x.dims == (x.size,) and dims == (1, x.size)
     if is_to_row and x.made_by(DOT) and source.constant is not None and source.constant.ndim == 1:
         row = Value.of(source.constant[None])
         return program.add(DOT, [row, x.call.args[1]], Value(x.dtype, dims)).results[0]
@@ -60,7 +51,7 @@ def _simpler_ufunc(program: Program, call: Call) -> Value | None:
     if not shapes.is_full(result.dims):
         return _without_identities(program, ufunc, call.args, result)
     # Broadcast after the arithmetic rather than before it, and only if that is still needed.
-    operands = [_smallest_form(program, x) for x in call.args]
+    operands = [_smallest_form(x) for x in call.args]
     small = _without_identities(program, ufunc, operands, result)
     if small is None and operands == call.args:
         return None
@@ -70,7 +61,7 @@ def _simpler_ufunc(program: Program, call: Call) -> Value | None:
     return call_broadcast_to(program, small, result.dims)
 
 
-def _smallest_form(program: Program, x: Value) -> Value:
+def _smallest_form(x: Value) -> Value:
     if x.dims == ():
         return x
     if x.constant is not None:
@@ -81,12 +72,10 @@ def _smallest_form(program: Program, x: Value) -> Value:
     if x.made_by(np.broadcast_to):
         assert x.call is not None
         x = x.call.args[0]
-    if x.size == 1 and x.dims != ():
-        if x.made_by(RESHAPE) and x.call is not None and x.call.args[0].dims == ():
-            scalar: Value = x.call.args[0]
-            scalar.tensor = x.tensor if scalar.tensor is None else scalar.tensor
-            return scalar
-        return as_scalar(program, x)
+    if x.call is not None and x.made_by(RESHAPE) and x.call.args[0].dims == ():
+        scalar: Value = x.call.args[0]
+        scalar.tensor = x.tensor if scalar.tensor is None else scalar.tensor
+        return scalar
     return x
 
 
