@@ -35,7 +35,7 @@ MODELS = {"softmax": softmax, "mlp": mlp, "cnn": cnn}
 
 parser = lesson.parser(__doc__)
 parser.add_argument("--model", choices=MODELS, default="cnn", help="which network to train")
-parser.add_argument("--data", type=Path, default="mnist_data", help="folder of the four IDX files")
+parser.add_argument("--data", type=Path, default="MNIST_data", help="folder of the four IDX files")
 parser.add_argument("--batch", type=lesson.count, default=64, help="images in each step")
 parser.add_argument("--rate", type=lesson.rate, default=0.002, help="Adam's learning rate")
 parser.add_argument("--steps", type=lesson.count, default=600, help="training steps")
