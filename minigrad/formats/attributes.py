@@ -156,13 +156,6 @@ _TYPE_NAMES = {
 }
 
 
-def slots_of(op_def: OpDef, count: int) -> list[Input]:
-    """For each of a node's `count` inputs, its entry in the signature. Lists share the spare."""
-    lists = sum(slot.is_list for slot in op_def.inputs)
-    each = max(0, count - len(op_def.inputs) + lists) // max(1, lists)
-    return [slot for slot in op_def.inputs for _ in range(each if slot.is_list else 1)]
-
-
 def type_name(op_type: str, slot: Input) -> str:
     """The attribute that holds the dtype of this input."""
     return _TYPE_NAMES.get((op_type, slot.type), slot.type)

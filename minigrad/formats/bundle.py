@@ -47,14 +47,19 @@ def write(prefix: str, arrays: Mapping[str, Array]) -> None:
     with files.reporting(f"write {path}"):
         with files.removed_on_failure(path):
             entries = _write_data(path, arrays)
+        try:
+            _write_index(prefix, entries, shards=2 if path == spare else 1)
+        except errors.OpError:  # not after an interrupt, which may come when the switch is made
+            files.remove(path)
+            raise
         if path == spare:
-            _write_index(prefix, entries, shards=2)
             files.remove(usual)
             try:
                 os.link(spare, usual)
             except OSError:  # a file system on which a file has only one name
-                _write_data(usual, arrays)
-        _write_index(prefix, entries, shards=1)
+                with files.removed_on_failure(usual):
+                    _write_data(usual, arrays)
+            _write_index(prefix, entries, shards=1)
         _remove_data(prefix, max(old_shards, 2))
 
 
@@ -106,8 +111,10 @@ def _remove_data(prefix: str, shards: int) -> None:
 def _shards_of(prefix: str) -> int:
     try:
         return CheckpointReader(prefix).shards
-    except (errors.NotFoundError, errors.DataLossError, errors.UnimplementedError):
+    except errors.NotFoundError:
         return 0
+    except (errors.DataLossError, errors.UnimplementedError):
+        return 1
 
 
 # Reading

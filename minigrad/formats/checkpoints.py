@@ -66,12 +66,13 @@ def get_checkpoint_state(
     state = files.read_text_message(path, CheckpointState)
     if not state.model_checkpoint_path:
         raise errors.DataLossError(None, None, f"{path} gives no model_checkpoint_path.")
+    first_home = ntpath.dirname(state.model_checkpoint_path)  # ntpath knows both kinds of slash
 
     def located(prefix: str) -> str:
         """TensorFlow lists full paths, which go stale when the folder is moved or copied."""
-        as_listed = os.path.join(folder, prefix)
-        inside = os.path.join(folder, ntpath.basename(prefix))  # which knows both kinds of slash
-        is_stale = os.path.isabs(prefix) or not bundle.exists(as_listed)
+        parent, name = ntpath.split(prefix)
+        as_listed, inside = os.path.join(folder, prefix), os.path.join(folder, name)
+        is_stale = parent == first_home and (os.path.isabs(prefix) or not bundle.exists(as_listed))
         return inside if is_stale and bundle.exists(inside) else as_listed
 
     state.model_checkpoint_path = located(state.model_checkpoint_path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from minigrad.core.registry import registered
 from minigrad.core.tensor import Operation, Tensor
 from minigrad.formats import files
 from minigrad.formats.absent import AbsentOp
-from minigrad.formats.attributes import attr_value, slots_of, type_name, write_settings
+from minigrad.formats.attributes import attr_value, type_name, write_settings
 from minigrad.formats.messages import GraphDef, NodeDef, VersionDef
 from minigrad.formats.tensors import shape_proto
 
@@ -47,6 +48,11 @@ def _reference(name: str, index: int) -> str:
     return f"{name}:{index}" if index else name
 
 
+def _is_slot(y: Tensor) -> bool:
+    """Whether this is the new value of an optimizer's slot, which TensorFlow's op does not give."""
+    return 0 < y.value_index < y.op.op_def.num_updated and y.op.type not in _STAND_INS
+
+
 def _new_node(name: str, op_type: str, inputs: Sequence[str], attrs: dict[str, Any]) -> NodeDef:
     values = {key: attr_value(value) for key, value in attrs.items()}
     return NodeDef(name=name, op=op_type, input=inputs, attr=values)
@@ -56,7 +62,7 @@ def _node(op: Operation, name: str, inputs: list[str]) -> NodeDef:
     if isinstance(op.op_def, AbsentOp):
         return op.op_def.as_node(name, inputs, len(op.inputs))
     attrs = write_settings(op.type, op.attrs)
-    slots = slots_of(op.op_def, len(op.inputs))
+    slots = op.op_def.slots(len(op.inputs))
     for slot in op.op_def.inputs:
         kinds = [x.dtype for other, x in zip(slots, op.inputs, strict=True) if other is slot]
         if slot.type == "any":
@@ -73,6 +79,26 @@ def _node(op: Operation, name: str, inputs: list[str]) -> NodeDef:
     return _new_node(name, op.type, inputs, attrs)
 
 
+def _gates(ops: list[Operation]) -> dict[Operation, list[Operation]]:
+    """For each op of a gradient, the ops of the same gradient that read a variable.
+
+    Whatever uses the first must wait for those too. minigrad always reads before it updates, but
+    TensorFlow would be free to update a weight while the gradient for the layer below needs it.
+    """
+    aliases: set[Operation] = set()
+    gates: dict[Operation, list[Operation]] = {}
+    for op in ops:
+        if op.variable is not None or (op.op_def.view and op.inputs and op.inputs[0].op in aliases):
+            aliases.add(op)
+    for forward, run in groupby(ops, lambda op: op.forward):
+        if forward is not None:
+            group = list(run)
+            uses_values = [op for op in group if op.type != "Shape"]
+            readers = [op for op in uses_values if any(x.op in aliases for x in op.inputs)]
+            gates |= dict.fromkeys(group, readers)
+    return gates
+
+
 class Exporter:
     """Builds `graph_def`, to which more nodes can then be added."""
 
@@ -81,9 +107,15 @@ class Exporter:
         self._add_shapes = add_shapes
         ops = graph.get_operations()
         self._taken = {op.name for op in ops}
+        gates = _gates(ops)
         for op in ops:
             inputs = [_reference(x.op.name, x.value_index) for x in op.inputs]
-            self._export(op, op.name, inputs, [f"^{other.name}" for other in op.control_inputs])
+            sources = [x.op for x in op.inputs if x.op.forward is not op.forward]
+            waits = [
+                *op.control_inputs,
+                *(r for x in sources for r in gates.get(x, ()) if r is not x),
+            ]
+            self._export(op, op.name, inputs, [f"^{other.name}" for other in dict.fromkeys(waits)])
 
     def fresh(self, name: str) -> str:
         unique, count = name, 0
@@ -109,7 +141,7 @@ class Exporter:
         else:
             self.graph_def.node.append(_node(op, name, inputs + waits))
         if self._add_shapes and op.outputs and op.type != "InitializedValue":
-            dims = [shape_proto(y.dims) for y in op.outputs]
+            dims = [shape_proto(y.dims) for y in op.outputs if not _is_slot(y)]
             self.graph_def.node[-1].attr["_output_shapes"] = attr_value(dims)
 
     def _sum_to_shape(self, op: Operation, name: str, inputs: list[str], waits: list[str]) -> None:
@@ -148,27 +180,34 @@ class Exporter:
         self.add(f"{name}/", "Merge", f"{if_so}:1", if_not, T=dtype, N=2)
 
     def _call(self, op: Operation, name: str, inputs: list[str], waits: list[str]) -> None:
-        """A function's body goes inline. So do a cond's, each behind one output of a Switch."""
-        bodies = op.attrs["bodies"]
-        if len(bodies) == 1:
-            gates = [self.add(name, "NoOp", *waits)]
-        else:
-            scalar = self.constant(name, [], dtypes.int32, *waits)
-            predicate = self.add(name, "Reshape", inputs[-1], scalar, T=dtypes.bool_)
-            switch = self.add(name, "Switch", predicate, predicate, T=dtypes.bool_)
-            gates = [self.add(name, "Identity", x, T=dtypes.bool_) for x in (f"{switch}:1", switch)]
-        inlined = [
-            self._inline(op, name, body, inputs, f"^{gate}")
-            for body, gate in zip(bodies, gates, strict=True)
-        ]
-        outputs, ends = inlined[0]
-        if len(bodies) > 1:
-            choices = zip(op.outputs, outputs, inlined[1][0], strict=True)
-            outputs = [self.add(name, "Merge", a, b, T=y.dtype, N=2) for y, a, b in choices]
+        gate = self.add(name, "NoOp", *waits)
+        outputs, ends = self._inline(op, name, op.attrs["bodies"][0], inputs, f"^{gate}")
         if outputs:
             self.add(f"{name}/", "IdentityN", *outputs, T=[y.dtype for y in op.outputs])
         else:
             self.add(f"{name}/", "NoOp", *ends)
+
+    def _cond(self, op: Operation, name: str, inputs: list[str], waits: list[str]) -> None:
+        """Each branch waits for one output of a Switch, and Merges take the one that ran.
+
+        The attributes `_branch` and `_cond`, which TensorFlow passes over, say how to undo this.
+        """
+        scalar = self.constant(name, [], dtypes.int32, *waits)
+        predicate = self.add(name, "Reshape", inputs[-1], scalar, T=dtypes.bool_)
+        nodes, sides, gates = self.graph_def.node, [], []
+        switch = self.add(name, "Switch", predicate, predicate, T=dtypes.bool_, _branch="")
+        for body, output in zip(op.attrs["bodies"], [f"{switch}:1", switch], strict=True):
+            gates.append(self.add(name, "Identity", output, T=dtypes.bool_, _branch=""))
+            start = len(nodes)
+            sides.append(self._inline(op, name, body, inputs, f"^{gates[-1]}")[0])
+            for node in nodes[start:]:
+                node.attr.setdefault("_branch", attr_value(gates[-1]))
+        outputs = [
+            self.add(name, "Merge", a, b, T=y.dtype, N=2, _branch="")
+            for y, a, b in zip(op.outputs, *sides, strict=True)
+        ]
+        kinds = [y.dtype for y in op.outputs]
+        self.add(f"{name}/", "IdentityN", *outputs, T=kinds, _cond=[predicate, *gates])
 
     def _inline(
         self, op: Operation, name: str, body: Any, inputs: list[str], gate: str
@@ -178,6 +217,7 @@ class Exporter:
         names: dict[Operation, str] = {}
 
         def reference(x: Tensor) -> str:
+            x = x.op.inputs[x.value_index] if _is_slot(x) else x
             return outer.get(x) or _reference(names[x.op], x.value_index)
 
         for inner in body.ops:
@@ -202,6 +242,6 @@ _STAND_INS = {
     "SumToShape": Exporter._sum_to_shape,
     "SpreadOver": Exporter._spread_over,
     "InitializedValue": Exporter._initialized,
-    "If": Exporter._call,
+    "If": Exporter._cond,
     "Call": Exporter._call,
 }

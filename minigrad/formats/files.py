@@ -94,7 +94,7 @@ def replacing_afterwards(path: str, data: bytes) -> Iterator[None]:
 @contextmanager
 def new_file(path: str) -> Iterator[BinaryIO]:
     """A file to write, in a folder that is made if need be. After the block it is on the disk."""
-    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    _make_folder_for(path)
     remove(path)  # writing over it would also change any other name that it has
     with open(path, "xb") as file:
         yield file
@@ -119,11 +119,18 @@ def remove(path: str) -> None:
 
 def append(path: str, data: bytes) -> None:
     """Add all of `data` to a file, or none: half a record would hide every later one."""
-    with reporting(f"write {path}"), open(path, "ab", buffering=0) as file:
-        end, rest = file.tell(), memoryview(data)
-        try:
-            while rest:
-                rest = rest[file.write(rest) :]
-        except BaseException:
-            file.truncate(end)
-            raise
+    with reporting(f"write {path}"):
+        _make_folder_for(path)
+        with open(path, "ab", buffering=0) as file:
+            end, rest = file.tell(), memoryview(data)
+            try:
+                while rest:
+                    rest = rest[file.write(rest) :]
+            except BaseException:
+                file.truncate(end)
+                raise
+
+
+def _make_folder_for(path: str) -> None:
+    if not os.path.isdir(folder := os.path.dirname(path) or "."):
+        os.makedirs(folder, exist_ok=True)

@@ -8,15 +8,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from minigrad.control.cond import cond
 from minigrad.core import dtypes
 from minigrad.core.apply import add_op, apply_op, convert_to_tensor
 from minigrad.core.context import get_default_graph, name_scope
 from minigrad.core.dtypes import DType
+from minigrad.core.graph import Graph
 from minigrad.core.registry import OPS
 from minigrad.core.tensor import Operation, Tensor
 from minigrad.formats.absent import AbsentOp
-from minigrad.formats.attributes import ATTRIBUTES, MOST_OUTPUTS, read_settings, slots_of, type_name
-from minigrad.formats.messages import GraphDef, NodeDef
+from minigrad.formats.attributes import ATTRIBUTES, MOST_OUTPUTS, read_settings, type_name
+from minigrad.formats.messages import AttrValue, GraphDef, NodeDef
 from minigrad.formats.tensors import read_dtype, read_shape
 from minigrad.formats.translations import COMPOSED, renamed
 
@@ -24,6 +26,7 @@ from minigrad.formats.translations import COMPOSED, renamed
 _NOT_FROM_FILES = {"If", "Call", "PyFunc"}
 # Before this version of the format, an empty shape on a placeholder meant an unknown one.
 _SCALAR_PLACEHOLDERS = 22
+_HANDLE = AttrValue(type=20)  # DT_RESOURCE
 
 
 def import_graph_def(
@@ -68,8 +71,8 @@ class Importer:
                 f"Expected a GraphDef, not {type(graph_def).__name__}. For the bytes of a file, "
                 "use tf.GraphDef.FromString."
             )
-        self._graph, self._version = get_default_graph(), graph_def.versions.producer
-        if self._graph.is_eager:
+        self._version = graph_def.versions.producer
+        if get_default_graph().is_eager:
             raise RuntimeError("Import a graph inside `with tf.Graph().as_default():`.")
         self._nodes: dict[str, NodeDef] = {}
         for node in map(renamed, graph_def.node):
@@ -82,16 +85,15 @@ class Importer:
                 raise ValueError(f"input_map has {name!r}, but the GraphDef has no such node.")
         self._uses = self._dtypes_expected()
         self._spare_outputs = MOST_OUTPUTS + 2 * sum(len(n.input) for n in graph_def.node)
-        with name_scope(scope or self._graph.building.scope):
-            for node in list(self._in_order()):
-                try:
-                    self._add(node)
-                except (ValueError, IndexError, ArithmeticError) as error:
-                    raise ValueError(f"Cannot import {node.op!r} {node.name!r}: {error}") from None
+        self._branches: dict[bytes | None, list[NodeDef]] = defaultdict(list)
+        for node in self._in_order():
+            self._branches[node.attr["_branch"].s if "_branch" in node.attr else None].append(node)
+        self._scope = get_default_graph().scope_for(scope or get_default_graph().building.scope)
+        self._add_branch(None)
         for name, op in self._ops.items():
             if isinstance(op.op_def, AbsentOp):
                 ends = filter(self._ends_a_loop, self._nodes[name].input)
-                op.op_def.back_edges = [self._ops[parse_input(end)[0]].name for end in ends]
+                op.op_def.back_edges = [self.element(parse_input(end)[0]).name for end in ends]
 
     def element(self, name: str) -> Any:
         """The op, or the tensor if `name` has a colon."""
@@ -128,7 +130,7 @@ class Importer:
                 if name not in self._nodes:
                     raise ValueError(f"{node.name!r} has the input {name!r}, which is no node.")
             inputs = _data_inputs(node)
-            slots = slots_of(OPS[node.op], len(inputs)) if node.op in OPS else []
+            slots = OPS[node.op].slots(len(inputs)) if node.op in OPS else []
             for name, index in inputs:
                 uses[name].setdefault(index, 0)
             for slot, (name, index) in zip(slots, inputs, strict=False):
@@ -137,24 +139,51 @@ class Importer:
                 uses[name][index] = uses[name][index] or number
         return uses
 
+    def _add_branch(self, label: bytes | None) -> None:
+        """Add the nodes of one branch of a cond, or with None those outside any."""
+        with name_scope(self._scope):
+            for node in self._branches.pop(label, []):
+                try:
+                    self._add(node)
+                except (ValueError, LookupError, ArithmeticError, RecursionError) as error:
+                    raise ValueError(f"Cannot import {node.op!r} {node.name!r}: {error}") from None
+
+    def _cond_results(self, node: NodeDef, name: str) -> list[Tensor]:
+        """A cond that minigrad wrote as Switch and Merge becomes a cond again."""
+        predicate, *labels = node.attr["_cond"].list.s
+        merges = [self._nodes[source] for source, _ in _data_inputs(node)]
+
+        def branch(side: int) -> list[Tensor]:
+            self._add_branch(labels[side])
+            return [self.element(f"{merge.input[side]}:0") for merge in merges]
+
+        test = self.element(f"{predicate.decode()}:0")
+        with name_scope(f"{name}/"):
+            return list(cond(test, lambda: branch(0), lambda: branch(1), strict=True))
+
     def _add(self, node: NodeDef) -> None:
         if not (node.op.isascii() and node.op.isidentifier()):
             raise ValueError("that is not the name of a type of op.")
-        name = self._name_for(node.name)
+        graph = get_default_graph()
+        name = _name_in(graph, node.name)
         sources = [parse_input(x) for x in node.input if not self._ends_a_loop(x)]
-        inputs = [self.element(f"{source}:{i}") for source, i in sources if i is not None]
-        waits = [self._ops[source] for source, index in sources if index is None]
-        with self._graph.control_dependencies(waits):
+        if "_cond" in node.attr:
+            inputs = self._cond_results(node, name)
+        else:
+            inputs = [self.element(f"{source}:{i}") for source, i in sources if i is not None]
+        waits = [self._ops[source] for source, i in sources if i is None and source in self._ops]
+        with graph.control_dependencies(waits):
             try:
                 op = self._build(node, inputs, f"{name}/")
             except (NotImplementedError, TypeError) as reason:
                 op_def = AbsentOp(node, self._output_dtypes(node), str(reason).rstrip("."))
-                op = add_op(self._graph, op_def, inputs, {}, f"{name}/")
+                op = add_op(graph, op_def, inputs, {}, f"{name}/")
         self._ops[node.name] = op
         self._spare_outputs -= len(op.outputs[2:])
         if self._spare_outputs < 0:
             raise ValueError("the graph claims far more outputs than it uses.")
-        if "_output_shapes" in node.attr:
+        # A handle to a resource variable is a scalar in the file, but is the variable itself here.
+        if "_output_shapes" in node.attr and node.attr.get("T") != _HANDLE:
             for y, dims in zip(op.outputs, node.attr["_output_shapes"].list.shape, strict=False):
                 y.set_shape(read_shape(dims))
         for y in op.outputs:
@@ -162,28 +191,17 @@ class Importer:
             if given.dtype.base_dtype is not y.dtype.base_dtype:
                 raise ValueError(f"it gives {y.dtype.name}, but input_map has {given!r} for it.")
 
-    def _name_for(self, name: str) -> str:
-        """The name that the file gives, unless an op has that already."""
-        exact, unique = self._graph.building.scope + name, self._graph.unique_name(name)
-        try:
-            self._graph.get_operation_by_name(exact)
-        except KeyError:
-            return exact
-        return unique
-
     def _build(self, node: NodeDef, inputs: list[Tensor], name: str) -> Operation:
         if node.op == "Merge" and (guarded := _initialized_value(inputs)):
             return apply_op("InitializedValue", *guarded, name=name)
         if node.op in COMPOSED and node.op not in OPS:
             with name_scope(name):
                 outputs = COMPOSED[node.op](*inputs, **read_settings(node))
-            if len(outputs) <= max(self._uses[node.name], default=0):
-                raise NotImplementedError("minigrad computes only the first of its outputs")
             return apply_op("IdentityN", outputs, name=name)
         if node.op not in OPS or node.op in _NOT_FROM_FILES:
             raise NotImplementedError(f"minigrad lacks the op {node.op}")
         op_def = OPS[node.op]
-        slots = slots_of(op_def, len(inputs))
+        slots = op_def.slots(len(inputs))
         if len(slots) != len(inputs):
             raise ValueError(f"it has {len(inputs)} inputs, but takes ({op_def.signature}).")
         arguments = []
@@ -210,23 +228,35 @@ class Importer:
         return outputs
 
 
+def _name_in(graph: Graph, name: str) -> str:
+    """The name that the file gives, unless an op has that already."""
+    exact, unique = graph.building.scope + name, graph.unique_name(name)
+    try:
+        graph.get_operation_by_name(exact)
+    except KeyError:
+        return exact
+    return unique
+
+
+def origin(x: Tensor) -> Tensor:
+    """The tensor behind any chain of Identity ops."""
+    while x.op.type == "Identity" and x.op.inputs:
+        x = x.op.inputs[0]
+    return x
+
+
 def _initialized_value(inputs: list[Tensor]) -> list[Tensor] | None:
     """The variable and its initial value, if a Merge of `inputs` takes the first that exists.
 
     That is how TensorFlow starts one variable from another, so initializers need this one use of
     Switch and Merge.
     """
-
-    def source(x: Tensor) -> Tensor:
-        while x.op.type == "Identity" and x.op.inputs:
-            x = x.op.inputs[0]
-        return x
-
-    sides = sorted(map(source, inputs), key=lambda x: -x.value_index)
+    sides = sorted(map(origin, inputs), key=lambda x: -x.value_index)
     switches = [(x.op.type.removeprefix("Ref"), x.value_index, len(x.op.inputs)) for x in sides]
     if switches != [("Switch", 1, 2), ("Switch", 0, 2)]:
         return None
     (ref, test), (initial, same_test) = (x.op.inputs for x in sides)
-    asks = source(test).op
+    ref = ref.op.inputs[0] if ref.op.type == "InitializedValue" else ref
+    asks = origin(test).op
     is_guard = asks.type == "IsVariableInitialized" and list(asks.inputs) == [ref]
     return [ref, initial] if is_guard and test is same_test else None

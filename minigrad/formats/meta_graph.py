@@ -13,7 +13,7 @@ from minigrad.core.graph import Graph
 from minigrad.core.tensor import Operation, Tensor
 from minigrad.core.walk import ancestors
 from minigrad.formats.exporting import Exporter
-from minigrad.formats.importing import Importer
+from minigrad.formats.importing import Importer, origin
 from minigrad.formats.messages import CollectionDef, MetaGraphDef, SaverDef, VariableDef
 from minigrad.variables.variable import Variable
 
@@ -146,12 +146,10 @@ def _saved_variables(done: Tensor) -> dict[str, Any]:
     saved = {}
     for op in ancestors([done]):
         if op.type in ("SaveV2", "SaveSlices") and len(op.inputs) > 3:
-            names = op.inputs[1].constant
-            if names is None or names.dtype != object or names.shape != (len(op.inputs) - 3,):
+            texts: Any = [x.constant for x in op.inputs[1:3]]
+            if any(np.shape(x) != (len(op.inputs) - 3,) or x.dtype != object for x in texts):
                 raise ValueError(f"{op.name!r} does not have a name for each value that it saves.")
-            for name, x in zip(names, op.inputs[3:], strict=True):
-                while x.op.type == "Identity" and x.op.inputs:
-                    x = x.op.inputs[0]
-                if x.dtype.is_ref:
-                    saved[name.decode(errors="replace")] = x
+            for name, part, x in zip(*texts, map(origin, op.inputs[3:]), strict=True):
+                if x.dtype.is_ref:  # the parts of a partitioned variable go by their own names
+                    saved[x.op.name if part else name.decode(errors="replace")] = x
     return saved

@@ -7,10 +7,10 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 from minigrad.core import shapes
 from minigrad.core.graph import Graph
+from minigrad.core.tensor import Operation
 from minigrad.formats import bundle, checkpoints, files
 from minigrad.formats.absent import AbsentOp
 from minigrad.formats.events import summary_iterator
@@ -75,11 +75,12 @@ def _checkpoint(prefix: str) -> list[str]:
 def _graph(path: str, graph_def: GraphDef) -> list[str]:
     if not graph_def.node:
         raise ValueError(f"{path} is not a checkpoint, a graph or an event file.")
-    with Graph().as_default():
-        ops: Any = import_graph_def(graph_def, None, [node.name for node in graph_def.node], "")
+    with Graph().as_default() as graph:
+        import_graph_def(graph_def, name="")
+    ops = graph.get_operations()
     used = {x.op for op in ops for x in op.inputs} | {x for op in ops for x in op.control_inputs}
     ends = [op for op in ops if op not in used and op.variable is None]
-    lines = [f"Graph {path}: {len(ops):,} nodes"]
+    lines = [f"Graph {path}: {len(graph_def.node):,} nodes"]
     for title, group in [
         ("Placeholders", [op for op in ops if op.type.startswith("Placeholder")]),
         ("Variables", [op for op in ops if op.type == "VariableV2"]),
@@ -94,7 +95,7 @@ def _graph(path: str, graph_def: GraphDef) -> list[str]:
     return lines + [f"minigrad cannot run: {', '.join(absent)}"] * bool(absent)
 
 
-def _op_row(op: Any) -> list[str]:
+def _op_row(op: Operation) -> list[str]:
     if not op.outputs:
         return [op.name, "", ""]
     return [

@@ -14,7 +14,8 @@ from minigrad.core.registry import Spec, define_op
 from minigrad.core.tensor import Tensor
 from minigrad.formats.messages import AttrValue, NodeDef
 from minigrad.formats.tensors import HIGHEST_RANK
-from minigrad.ops.gathering import check_indices, gather
+from minigrad.ops.gathering import gather
+from minigrad.ops.rules import check_indices
 from minigrad.ops.shaping import reshape, shape
 
 _UPDATE_RULES = "GradientDescent Momentum Adagrad Adadelta RMSProp CenteredRMSProp Adam"
@@ -23,7 +24,6 @@ _RENAMED = {
     "Variable": "VariableV2",
     "BatchMatMul": "BatchMatMulV2",
     "Inv": "Reciprocal",
-    "PreventGradient": "StopGradient",
     "VarHandleOp": "VariableV2",
     "VarIsInitializedOp": "IsVariableInitialized",
     "ReadVariableOp": "Identity",
@@ -35,7 +35,15 @@ _RENAMED = {
     **{
         f"Resource{sparse}Apply{rule}": f"{sparse}Apply{rule}"
         for sparse in ("", "Sparse")
-        for rule in ["GradientDescent", "Momentum", "Adagrad", "Adadelta", "RMSProp", "CenteredRMSProp", "Adam"]
+        for rule in [
+            "GradientDescent",
+            "Momentum",
+            "Adagrad",
+            "Adadelta",
+            "RMSProp",
+            "CenteredRMSProp",
+            "Adam",
+        ]
     },
 }
 
@@ -45,7 +53,8 @@ def renamed(node: NodeDef) -> NodeDef:
     if node.op not in _RENAMED:
         return node
     op_type, attrs = _RENAMED[node.op], dict(node.attr)
-    attrs.pop("debug_name", None)
+    if node.op == "VarHandleOp":
+        attrs = {key: attrs[key] for key in ("dtype", "shape") if key in attrs}
     if op_type != "VariableV2" and "dtype" in attrs:
         attrs["Tparams" if op_type == "Gather" else "T"] = attrs.pop("dtype")
     if op_type == "Assign":
@@ -64,13 +73,15 @@ def _batch_norm(
 ) -> list[Tensor]:
     if is_training:
         raise NotImplementedError("minigrad runs this op only with is_training=False")
-    return [(x - mean) * (scale * apply("Rsqrt", variance + epsilon)) + offset, mean, variance]
+    y = (x - mean) * (scale * apply("Rsqrt", variance + epsilon)) + offset
+    return [y, mean, variance, mean, variance, variance]  # the last three are its gradient's notes
 
 
 #: For each op, a function that builds its outputs from its inputs and attributes.
 COMPOSED: dict[str, Callable[..., list[Tensor]]] = {
     "Div": lambda x, y: [apply("TruncateDiv" if x.dtype.is_integer else "RealDiv", x, y)],
     "Gather": lambda params, indices: [gather(params, indices)],
+    "PreventGradient": lambda x: [x],
     "OnesLike": lambda x: [apply("ZerosLike", x) + 1],
     "ShapeN": lambda *xs, out_type: [shape(x, out_type=out_type) for x in xs],
     "TanhGrad": lambda y, grad: [grad * (1 - y * y)],

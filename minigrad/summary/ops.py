@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from minigrad.core import dtypes, shapes
+from minigrad.core import dtypes
 from minigrad.core.apply import apply
 from minigrad.core.context import GraphKeys, get_collection, get_default_graph, name_scope
 from minigrad.core.dtypes import REALS, Array
@@ -27,7 +27,12 @@ Keys = Sequence[str] | None
 _SUMMARY = Spec(dtypes.string, ())
 _NOT_FINITE = np.array([255, 0, 0, 255], np.uint8)  # such pixels show as red
 
-_define = partial(define_op, gradient="its result is a message", refuses_values=True)
+_define = partial(
+    define_op,
+    rule=lambda *inputs: _SUMMARY,
+    gradient="its result is a message",
+    refuses_values=True,
+)
 
 
 def _summary(
@@ -54,18 +59,13 @@ def scalar(
 
 
 def _scalars(tags: Array, values: Array) -> Array:
+    if tags.shape != values.shape:
+        raise ValueError("a scalar summary takes one number: use tf.reduce_mean, or a histogram")
     pairs = zip(tags.flat, values.flat, strict=True)
     return _message([Summary.Value(tag=tag, simple_value=value) for tag, value in pairs])
 
 
-def _scalars_rule(tags: Spec, values: Spec) -> Spec:
-    # As in TensorFlow, a wrong shape is an error only for a run that needs the summary.
-    if values.known is not None and not shapes.compatible(tags.dims, values.dims):
-        raise ValueError("a scalar summary takes one number: use tf.reduce_mean, or a histogram")
-    return _SUMMARY
-
-
-_define("ScalarSummary", "tags:string values", kernel=_scalars, rule=_scalars_rule, dtypes=REALS)
+_define("ScalarSummary", "tags:string values", kernel=_scalars, dtypes=REALS)
 
 
 def histogram(
@@ -104,13 +104,7 @@ def _histogram(tag: Array, values: Array) -> Array:
     return _message([Summary.Value(tag=tag.item(), histo=histo)])
 
 
-_define(
-    "HistogramSummary",
-    "tag:string values",
-    kernel=_histogram,
-    rule=lambda tag, values: _SUMMARY,
-    dtypes=REALS,
-)
+_define("HistogramSummary", "tag:string values", kernel=_histogram, dtypes=REALS)
 
 
 def image(
@@ -135,7 +129,7 @@ def _to_pixels(picture: Array) -> Array:
     picture[is_bad] = 0
     low, high = picture.min(), np.abs(picture).max()
     reach, middle = (127, 128) if low < 0 else (255, 0)
-    pixels = (picture * (reach / high if high >= 1e-6 else 0) + middle).astype(np.uint8)
+    pixels: Array = (picture * (reach / high if high >= 1e-6 else 0) + middle).astype(np.uint8)
     pixels[is_bad] = _NOT_FINITE[: picture.shape[-1]]
     return pixels
 
@@ -199,4 +193,4 @@ def _merged(*summaries: Array) -> Array:
     return np.array(b"".join([data for summary in summaries for data in summary.flat]), object)
 
 
-_define("MergeSummary", "inputs:string*", kernel=_merged, rule=lambda *summaries: _SUMMARY)
+_define("MergeSummary", "inputs:string*", kernel=_merged)

@@ -38,8 +38,6 @@ class FileWriter:
         stamp = f"{time.time():.6f}.{os.getpid()}.{next(_serial_numbers)}"
         name = f"events.out.tfevents.{stamp}{filename_suffix or ''}"
         self._path = os.path.abspath(os.path.join(self._logdir, name))
-        with files.reporting(f"make the folder {self._logdir}"):
-            os.makedirs(os.path.dirname(self._path), exist_ok=True)
         self.add_event(Event(wall_time=time.time(), file_version="brain.Event:2"))
         if graph is not None or graph_def is not None:
             self.add_graph(graph, graph_def=graph_def)

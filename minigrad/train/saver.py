@@ -30,7 +30,7 @@ class _Kept(NamedTuple):
 
     prefix: str  # as the user wrote it
     time: float
-    meta_suffix: str = "meta"
+    meta_suffix: str | None = "meta"
 
 
 class Saver:
@@ -98,14 +98,14 @@ class Saver:
         if not self._variables:
             return None
         values = self._values(sess)
+        suffix = meta_graph_suffix if write_meta_graph and sess else None
         with ExitStack() as afterwards:
-            if write_meta_graph and sess is not None:
+            if sess and suffix:
                 meta = self._meta_graph(sess.graph).SerializeToString()
-                path = f"{prefix}.{meta_graph_suffix}"
-                afterwards.enter_context(files.replacing_afterwards(path, meta))
+                afterwards.enter_context(files.replacing_afterwards(f"{prefix}.{suffix}", meta))
             bundle.write(prefix, values)
         if write_state:
-            self._record(_Kept(prefix, time.time(), meta_graph_suffix), state_file)
+            self._record(_Kept(prefix, time.time(), suffix), state_file)
         return prefix
 
     def _values(self, sess: Session | None) -> dict[str, Array]:
@@ -127,7 +127,8 @@ class Saver:
                 continue
             with files.reporting(f"delete the old checkpoint {path}"):
                 bundle.remove(path)
-                files.remove(f"{path}.{old.meta_suffix}")
+                if old.meta_suffix:
+                    files.remove(f"{path}.{old.meta_suffix}")
 
     def _manage(self, checkpoint: _Kept) -> None:
         folder, name = os.path.split(checkpoint.prefix)
