@@ -38,6 +38,7 @@ from minigrad.eager.function import *
 from minigrad.eager.mode import *
 from minigrad.eager.tape import GradientTape as GradientTape
 from minigrad.formats.api import *
+from minigrad.ops.activations import log_sigmoid as log_sigmoid
 from minigrad.ops.activations import sigmoid as sigmoid
 from minigrad.ops.activations import tanh as tanh
 from minigrad.ops.arithmetic import *
@@ -59,6 +60,7 @@ from minigrad.ops.reductions import *
 from minigrad.ops.repeating import *
 from minigrad.ops.scattering import *
 from minigrad.ops.searching import *
+from minigrad.ops.segments import *
 from minigrad.ops.shaping import *
 from minigrad.ops.slicing import *
 from minigrad.ops.slicing import slice_

@@ -102,6 +102,8 @@ LINKS = {
     "half": "float16",
     "lin_space": "linspace",
     "reverse_v2": "reverse",
+    "tensor_scatter_add": "tensor_scatter_nd_add",
+    "tensor_scatter_sub": "tensor_scatter_nd_sub",
     "verify_tensor_all_finite": "check_numerics",
     "version.VERSION": "VERSION",
     "app.flags": "flags",

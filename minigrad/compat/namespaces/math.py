@@ -15,9 +15,9 @@ from minigrad.ops.activations import *
 from minigrad.ops.arithmetic import *
 from minigrad.ops.comparisons import *
 from minigrad.ops.elementary import *
-from minigrad.ops.gathering import *
 from minigrad.ops.reductions import *
 from minigrad.ops.searching import *
+from minigrad.ops.segments import *
 from minigrad.ops.statistics import *
 
 divide_no_nan = div_no_nan
