@@ -16,6 +16,8 @@ from minigrad.runtime.interpreter import evaluate, failure
 from minigrad.runtime.schedule import Schedule
 from minigrad.runtime.state import State
 
+_MOST_CHECKS_KEPT = 256
+
 
 def lower(run: Schedule, fed: Mapping[Tensor, shapes.Dims], state: State) -> Program:
     """Shape rules run again here, on the shapes of this run, and find most faults beforehand."""
@@ -78,7 +80,7 @@ def _lower_op(
     if not op_def.trusted or any(x.dtype.base_dtype is dtypes.string for x in [*specs, *outputs]):
         return _call_by_name(program, run_checked, [op, kept, *inputs], {}, outputs, several=True)
     if _needs_check(op, specs):
-        _call_by_name(program, check_shapes, [op, *inputs], {}, [], several=False)
+        _call_by_name(program, check_shapes, [op, set(), *inputs], {}, [], several=False)
     # The kernel may look inside shapes and axes, so it gets those as real arrays.
     arrays = [
         x.constant
@@ -100,10 +102,8 @@ def _index_slots(op: Operation) -> list[bool]:
 def _needs_check(op: Operation, specs: list[Spec]) -> bool:
     """Whether the shape rule saw too little to vouch for a kernel that NumPy would let pass."""
     if op.op_def.strict_shapes:
-        is_open = (
-            slot and x.constant is None for x, slot in zip(specs, _index_slots(op), strict=True)
-        )
-        return not all(shapes.is_full(x.dims) for x in specs) or any(is_open)
+        pairs = zip(specs, _index_slots(op), strict=True)
+        return any(not shapes.is_full(x.dims) or (slot and x.constant is None) for x, slot in pairs)
     return not isinstance(op.op_def.kernel, np.ufunc) and any(x.dims is None for x in specs)
 
 
@@ -153,9 +153,14 @@ def _specs(op: Operation, arrays: Sequence[Any]) -> list[Spec]:
     return [Spec.of(np.asarray(array, x.dtype.numpy)) for x, array in pairs]
 
 
-def check_shapes(op: Operation, *arrays: Any) -> None:
+def check_shapes(op: Operation, passed: set[Any], *arrays: Any) -> None:
     """Run an op's shape rule now, because the shapes were not known when the plan was made."""
-    op.op_def.rule(*_specs(op, arrays), **op.attrs)
+    # A rule looks at shapes, and at the few integers that may be a shape or axes.
+    key = tuple([(x.shape, x.dtype.kind == "i" and x.size <= 8 and x.tobytes()) for x in arrays])
+    if key not in passed:
+        op.op_def.rule(*_specs(op, arrays), **op.attrs)
+        if len(passed) < _MOST_CHECKS_KEPT:
+            passed.add(key)
 
 
 def run_checked(op: Operation, kept: Sequence[Any], *arrays: Any) -> list[Any]:
