@@ -68,6 +68,7 @@ def main(arguments: list[str] | None = None) -> int:
         print(f"Not installed, so skipped: {', '.join(absent)}.")
     settings = Settings(peers, options.models, options.quick)
     is_full = len(peers) == len(PEERS) and not options.models and not options.quick
+    machine = report.machine() if is_full else ""
     missed, failed = 0, []
     for name in options.sections:
         print(f"\n## {name}\n", flush=True)
@@ -79,10 +80,11 @@ def main(arguments: list[str] | None = None) -> int:
             print(error, file=sys.stderr)
             failed.append(name)
             continue
-        print(f"{table.markdown()}\n\n({time.perf_counter() - started:.0f} s)", flush=True)
+        text = table.markdown() if table.rows else "None of the chosen models is in this section."
+        print(f"{text}\n\n({time.perf_counter() - started:.0f} s)", flush=True)
         missed += sum(MISSED in row for row in table.rows)
         if is_full:
-            report.publish(name, table)
+            report.publish(name, table, machine)
     print(f"\nTargets missed: {missed}. Sections that failed: {', '.join(failed) or 'none'}.")
     if is_full:
         print(f"The figures are in {report.PAGE}")

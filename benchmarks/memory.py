@@ -24,14 +24,14 @@ def peak_in_evaluation(side: str, images: int) -> float:
 
 
 def growth(shapes: int, steps_of_each: int) -> float:
-    """The memory gained after the first tenth of a run that feeds batches of `shapes` sizes."""
+    """The memory gained in the second half of a run that feeds batches of `shapes` sizes."""
     model = quadratic()
     step = sides.trainer("minigrad", model).step
     held = []
-    for shape in range(shapes):
-        x, y = (np.resize(array, [300 + shape, 1]) for array in model.batches[0])
-        for _ in range(10):
-            for _ in range(steps_of_each // 10):
+    for rows in 300 + np.random.default_rng(0).permutation(shapes):  # so that the halves are alike
+        x, y = (np.resize(array, [rows, 1]) for array in model.batches[0])
+        for _ in range(2):
+            for _ in range(steps_of_each // 2):
                 step(x, y)
             held.append(megabytes("VmRSS"))
     return held[-1] - held[shapes - 1]
@@ -51,8 +51,8 @@ def section(settings: Settings) -> Table:
 
     steps, shapes = settings.scaled(1_000_000), settings.scaled(1000)
     runs = {
-        f"Growth over {steps:,} steps": (in_process(growth, 1, steps), 1),
-        f"Growth over {shapes:,} batch sizes, 100 steps each": (in_process(growth, shapes, 100), 5),
+        f"Growth in the second half of {steps:,} steps": (in_process(growth, 1, steps), 1),
+        f"↳ of {shapes:,} batch sizes, 100 steps each": (in_process(growth, shapes, 100), 5),
     }
     for title, (gained, limit) in runs.items():
         table.add(title, gained, ABSENT, ABSENT, *at_most(gained, limit, " MB")[1:])

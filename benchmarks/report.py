@@ -15,9 +15,9 @@ PAGE = ROOT / "docs" / "performance.md"
 CHART = ROOT / "docs" / "images" / "benchmark.png"
 
 
-def publish(section: str, table: Table) -> None:
+def publish(section: str, table: Table, measured_on: str) -> None:
     page = PAGE.read_text(encoding="utf-8")
-    page = with_block(with_block(page, section, table.markdown()), "machine", machine())
+    page = with_block(with_block(page, section, table.markdown()), "machine", measured_on)
     PAGE.write_text(page, encoding="utf-8")
     if table.speedups:
         draw(table.speedups, CHART)
@@ -33,13 +33,16 @@ def with_block(page: str, name: str, text: str) -> str:
 
 
 def machine() -> str:
+    """Ask before measuring, so that the load is that of other programs."""
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     distributions = packages_distributions()
     libraries = {"numpy": "NumPy", **PEERS}
     versions = [f"{title} {version(distributions[name][0])}" for name, title in libraries.items()]
     return (
         f"Measured on {os.cpu_count()} cores ({' '.join([*processor[:1], platform.machine()])}), "
-        f"with {platform.system()} and Python {platform.python_version()}.\n{', '.join(versions)}."
+        f"with {platform.system()} and Python {platform.python_version()}.\n"
+        f"{', '.join(versions)}.\n"
+        f"The load average before the run was {os.getloadavg()[0]:.1f}."
     )
 
 

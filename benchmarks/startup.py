@@ -7,7 +7,7 @@ from benchmarks import sides
 from benchmarks.harness import Settings, in_process, python, seconds_of
 from benchmarks.models import CASES, quadratic
 from benchmarks.sides import PEERS
-from benchmarks.steps import RIVALS, require_same_losses
+from benchmarks.steps import CONTENDERS, RIVALS, best_of_each, require_same_losses, taking_part
 from benchmarks.table import VERDICT, Table, at_least, at_most, duration, ratio
 
 # A program of its own, since the harness has already imported modules that minigrad needs.
@@ -47,12 +47,7 @@ def first_run(side: str, name: str) -> float:
 
 def section(settings: Settings) -> Table:
     table = Table("What", "minigrad", "Against", "Its time", *VERDICT)
-    ways = settings.sides(*RIVALS)
-    if "pytensor" in ways:
-        ways.append("pytensor in C")
-    times = whole_processes(ways, settings.repeats)
-    if "pytensor" in ways:
-        times["pytensor"] = min(times["pytensor"], times["pytensor in C"])
+    times = best_of_each(whole_processes(taking_part(CONTENDERS, settings), settings.repeats))
     title = "Whole process: 1,000 steps of the quadratic network"
     for peer in RIVALS:
         theirs = times.get(peer)

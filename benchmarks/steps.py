@@ -9,11 +9,12 @@ from typing import Any
 from benchmarks import sides
 from benchmarks.harness import BenchmarkError, Settings, in_process, seconds_per_call
 from benchmarks.models import CASES, OTHER_MODELS, STEP_TABLE
-from benchmarks.sides import PEERS
+from benchmarks.sides import PEERS, framework_of
 from benchmarks.table import VERDICT, Table, at_least, at_most, figure, ratio
 
 TUTORIALS = ["least_squares", "boston", "quadratic"]
 RIVALS = ["tensorflow", "jax", "pytensor", "torch"]
+CONTENDERS = ["minigrad", *RIVALS, "pytensor in C"]
 CHECKED_STEPS = 5
 TOLERANCE = 2e-3
 
@@ -43,9 +44,18 @@ def require_same_losses(name: str, losses: Mapping[str, Sequence[float]]) -> Non
         raise BenchmarkError(f"The loss of {name} moves too little to check: {losses[first]}")
 
 
+def taking_part(ways: Iterable[str], settings: Settings) -> list[str]:
+    return [way for way in ways if framework_of(way) in settings.sides(*PEERS)]
+
+
+def best_of_each(times: Mapping[str, float]) -> dict[str, float]:
+    """Each framework's time in the fastest of its ways."""
+    return {framework_of(way): times[way] for way in sorted(times, key=lambda way: -times[way])}
+
+
 def microseconds(name: str, ways: Iterable[str], settings: Settings) -> dict[str, float]:
     """The step's time in each of `ways` whose framework takes part, once their losses agree."""
-    present = [way for way in ways if way.split()[0] in settings.sides(*PEERS)]
+    present = taking_part(ways, settings)
     results = {way: in_process(measure, way, name, settings.seconds) for way in present}
     require_same_losses(name, {way: result["losses"] for way, result in results.items()})
     if diverged := [way for way in present if not math.isfinite(results[way]["last"])]:
@@ -61,17 +71,15 @@ def step_table(settings: Settings) -> Table:
     table = Table("Step, in µs", "minigrad", *(PEERS[peer] for peer in RIVALS), *VERDICT)
     tutorial_ratios = []
     for name in chosen(STEP_TABLE, settings):
-        case, ways = CASES[name], ["minigrad", *RIVALS, "pytensor in C"]
+        case, ways = CASES[name], CONTENDERS
         if name == "cnn":  # PyTensor has no convolution or pooling layers
-            ways = [way for way in ways if not way.startswith("pytensor")]
-        times = microseconds(name, ways, settings)
-        if "pytensor" in times:
-            times["pytensor"] = min(times["pytensor"], times.pop("pytensor in C"))
+            ways = [way for way in ways if framework_of(way) != "pytensor"]
+        times = best_of_each(microseconds(name, ways, settings))
         ours = times.pop("minigrad")
         speedup = ratio(min(times.values(), default=None), ours)
         assert case.over_fastest is not None
         table.add(case.title, ours, *map(times.get, RIVALS), *at_least(speedup, case.over_fastest))
-        table.speedups[case.title] = {PEERS[peer]: times[peer] / ours for peer in times}
+        table.speedups[case.title] = {PEERS[p]: times[p] / ours for p in RIVALS if p in times}
         if case.over_tensorflow and "tensorflow" in times:
             verdict = at_least(times["tensorflow"] / ours, case.over_tensorflow)
             table.add("↳ against TensorFlow alone", *[""] * (1 + len(RIVALS)), *verdict)

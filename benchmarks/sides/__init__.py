@@ -14,7 +14,7 @@ PEERS = {
     "autograd": "autograd",
 }
 
-# A way to train: the module that does it, and its further arguments.
+# A way to train, named after its framework: the module that does it, and its further arguments.
 WAYS: dict[str, tuple[Any, ...]] = {
     "minigrad": ("by_session", "minigrad"),
     "minigrad with loss": ("by_session", "minigrad", True),
@@ -36,6 +36,10 @@ class Trainer(NamedTuple):
 
     step: Callable[..., Any]
     loss: Callable[..., Any]
+
+
+def framework_of(way: str) -> str:
+    return way.split()[0]
 
 
 def trainer(way: str, model: Model) -> Trainer:
