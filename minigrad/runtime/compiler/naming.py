@@ -15,7 +15,7 @@ from minigrad.core.tensor import Operation, Tensor
 from minigrad.runtime.compiler.program import LARGEST_CONSTANT, VARIABLES, Value, constant_key
 
 _RESERVED = {*keyword.kwlist, *dir(builtins), "np", "run", "rows", "variables"}
-_LONGEST_NAME = 30
+_LONGEST_NAME = 32
 
 
 class Names:
@@ -29,9 +29,8 @@ class Names:
     def new(self, hint: str) -> str:
         """Nothing but letters, digits and _ survives from `hint`."""
         stem = re.sub("[^a-z0-9]+", "_", hint.lower()).strip("_")
-        if len(stem) > _LONGEST_NAME:  # keep whole words from both ends
-            head, tail = stem[: _LONGEST_NAME // 2], stem[-_LONGEST_NAME // 2 :]
-            stem = f"{head.rpartition('_')[0] or head}_{tail.partition('_')[2] or tail}"
+        if len(stem) > _LONGEST_NAME:
+            stem = _shortened(hint)
         if not stem[:1].isalpha():
             stem = f"t{stem}"
         name = f"{stem}_" if stem in _RESERVED else stem
@@ -61,9 +60,18 @@ class Names:
         if _is_plain(item):
             return repr(item)
         if id(item) not in self._globals:
-            name = self._globals[id(item)] = self.new(hint or type(item).__name__)
+            name = self._globals[id(item)] = self.new(hint or _object_hint(item))
             self.namespace[name] = item
         return self._globals[id(item)]
+
+
+def _shortened(hint: str) -> str:
+    """The first word, and as many of the last ones as fit."""
+    first, *words = re.findall("[A-Z]?[a-z]+|[A-Z]+[0-9]*(?![a-z])|[0-9]+", hint) or [""]
+    tail = "_".join(["", *words[-_LONGEST_NAME:]]).lower()
+    while len(first + tail) > _LONGEST_NAME and tail.count("_") > 1:
+        tail = tail[tail.index("_", 1) :]
+    return (first.lower() + tail)[: 2 * _LONGEST_NAME]
 
 
 def _is_plain(item: Any) -> bool:
@@ -72,6 +80,10 @@ def _is_plain(item: Any) -> bool:
     if type(item) is float:
         return math.isfinite(item)
     return item is None or type(item) in (bool, int, str)
+
+
+def _object_hint(item: Any) -> str:
+    return f"{item.type}_op" if isinstance(item, Operation) else type(item).__name__
 
 
 def hint_for(value: Value) -> str:
