@@ -179,6 +179,8 @@ class Importer:
                 op_def = AbsentOp(node, self._output_dtypes(node), str(reason).rstrip("."))
                 op = add_op(graph, op_def, inputs, {}, f"{name}/")
         self._ops[node.name] = op
+        if op.variable is op:
+            op.outputs[0].owner = lambda: None  # it is a variable, but no Variable holds it yet
         self._spare_outputs -= len(op.outputs[2:])
         if self._spare_outputs < 0:
             raise ValueError("the graph claims far more outputs than it uses.")

@@ -78,9 +78,12 @@ def encode(message: Any) -> bytes:
             values = [_pack(field, values)]  # a list of numbers goes as one run of bytes
         elif field.kind != "bytes":
             values = map(encode if field.message else str.encode, values)
-        for data in values:
-            parts += [varint(field.number << 3 | _SIZED), varint(len(data)), data]
+        parts += [sized(field, data) for data in values]
     return b"".join([*parts, message.unknown_fields])
+
+
+def sized(field: Field, data: bytes) -> bytes:
+    return varint(field.number << 3 | _SIZED) + varint(len(data)) + data
 
 
 def _pack(field: Field, numbers: list[Any]) -> bytes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -61,8 +61,15 @@ def scalar(
 def _scalars(tags: Array, values: Array) -> Array:
     if tags.shape != values.shape:
         raise ValueError("a scalar summary takes one number: use tf.reduce_mean, or a histogram")
-    pairs = zip(tags.flat, values.flat, strict=True)
-    return _message([Summary.Value(tag=tag, simple_value=value) for tag, value in pairs])
+    numbers = values.astype("<f4").tobytes()
+    parts = [_scalar_start(tag) + numbers[4 * i : 4 * i + 4] for i, tag in enumerate(tags.flat)]
+    return np.array(b"".join(parts), object)
+
+
+@lru_cache(maxsize=4096)
+def _scalar_start(tag: bytes) -> bytes:
+    """From one step to the next, only the last four bytes of a scalar's message change."""
+    return Summary(value=[Summary.Value(tag=tag, simple_value=0)]).SerializeToString()[:-4]
 
 
 _define("ScalarSummary", "tags:string values", kernel=_scalars, dtypes=REALS)

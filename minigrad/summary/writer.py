@@ -38,7 +38,7 @@ class FileWriter:
         stamp = f"{time.time():.6f}.{os.getpid()}.{next(_serial_numbers)}"
         name = f"events.out.tfevents.{stamp}{filename_suffix or ''}"
         self._path = os.path.abspath(os.path.join(self._logdir, name))
-        self.add_event(Event(wall_time=time.time(), file_version="brain.Event:2"))
+        self.add_event(_event_at(None, file_version="brain.Event:2"))
         if graph is not None or graph_def is not None:
             self.add_graph(graph, graph_def=graph_def)
 
@@ -46,13 +46,13 @@ class FileWriter:
         """Add what a summary op gave when it was run, or a `tf.Summary`."""
         if isinstance(summary, Operand) and hasattr(summary, "numpy"):
             summary = summary.numpy()
-        if isinstance(summary, bytes):
-            summary = Summary.FromString(summary)
-        if not isinstance(summary, Summary):
+        if isinstance(summary, Summary):
+            summary = summary.SerializeToString()
+        if not isinstance(summary, bytes):
             raise TypeError(
                 f"add_summary takes what Session.run gives for a summary op, not {summary!r}."
             )
-        self._add(global_step, summary=summary)
+        self._append(events.record(_event_at(global_step), summary))
 
     def add_graph(
         self, graph: Any, global_step: Any = None, graph_def: GraphDef | None = None
@@ -64,18 +64,16 @@ class FileWriter:
             graph = graph.as_graph_def(add_shapes=True)
         if not isinstance(graph, GraphDef):
             raise TypeError(f"Expected a Graph, such as sess.graph, or a GraphDef, not {graph!r}.")
-        self._add(global_step, graph_def=graph.SerializeToString())
-
-    def _add(self, step: Any, **what: Any) -> None:
-        if isinstance(step, Operand) and not hasattr(step, "numpy"):
-            raise TypeError(f"global_step is a number here. Fetch {step!r} with Session.run.")
-        self.add_event(Event(wall_time=time.time(), step=0 if step is None else int(step), **what))
+        self.add_event(_event_at(global_step, graph_def=graph.SerializeToString()))
 
     def add_event(self, event: Event) -> None:
+        self._append(events.record(event))
+
+    def _append(self, record: bytes) -> None:
         if self._is_closed:  # TensorFlow drops the event
-            warnings.warn("This FileWriter was closed. The event is written anyway.", stacklevel=4)
+            warnings.warn("This FileWriter was closed. The event is written anyway.", stacklevel=3)
         with self._lock:
-            files.append(self._path, events.record(event))
+            files.append(self._path, record)
 
     def get_logdir(self) -> str:
         return self._logdir
@@ -94,3 +92,9 @@ class FileWriter:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _event_at(step: Any, **what: Any) -> Event:
+    if isinstance(step, Operand) and not hasattr(step, "numpy"):
+        raise TypeError(f"global_step is a number here. Fetch {step!r} with Session.run.")
+    return Event(wall_time=time.time(), step=0 if step is None else int(step), **what)

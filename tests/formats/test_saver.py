@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -205,3 +206,15 @@ def test_mistakes(sess):
         with pytest.raises(kind, match=hint):
             call()
     assert tf.train.load_variable(".", "step") == 7
+
+
+def test_at_most_one_extra_copy_is_held(sess):
+    big = [tf.Variable(tf.ones([1 << 20])) for _ in range(4)]
+    saver, size = tf.train.Saver(big), 16 << 20
+    sess.run([v.initializer for v in big])
+    for action in saver.save, saver.restore:
+        tracemalloc.start()
+        action(sess, "m")
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 1.2 * size
