@@ -21,13 +21,13 @@ def run(tmp_path):
 
 def test_the_imports_that_tutorials_use(run):
     done = run("""
+        from tensorflow import *
         import numpy as np
         import tensorflow as tf
         import tensorflow.compat.v1 as v1
         import tensorflow.contrib.eager as tfe
         import tensorflow.contrib.layers as layers
         import tensorflow.examples.tutorials.mnist.input_data as input_data
-        from tensorflow import *
         from tensorflow.compat.v1.nn import relu
         from tensorflow.contrib.layers import fully_connected
         from tensorflow.contrib.learn.python.learn.datasets.mnist import read_data_sets

@@ -29,6 +29,11 @@ def test_dir_shows_the_names_that_load_late():
     assert not {"ops", "runtime", "abs_"} & set(dir(resolve("")))
 
 
+def test_math_has_what_lives_in_other_modules():
+    for name in ["log_sigmoid", "unsorted_segment_sum", "segment_max", "confusion_matrix", "pow"]:
+        assert getattr(tf.math, name) is getattr(tf, name)
+
+
 def test_other_spellings_compute_the_same():
     x = tf.constant([[1.0, 2.0], [3.0, 5.0]])
     spelt = [

@@ -6,6 +6,7 @@ from minigrad import confusion_matrix as confusion_matrix
 from minigrad import invert_permutation as invert_permutation
 from minigrad import pow as pow
 from minigrad import round as round
+from minigrad import unsorted_segment_sum as unsorted_segment_sum
 from minigrad.compat.shorthands import accumulate_n as accumulate_n
 from minigrad.nn import in_top_k as in_top_k
 from minigrad.nn import l2_normalize as l2_normalize
