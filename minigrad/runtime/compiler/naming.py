@@ -71,7 +71,7 @@ def _shortened(hint: str) -> str:
     tail = "_".join(["", *words[-_LONGEST_NAME:]]).lower()
     while len(first + tail) > _LONGEST_NAME and tail.count("_") > 1:
         tail = tail[tail.index("_", 1) :]
-    return (first.lower() + tail)[: 2 * _LONGEST_NAME]
+    return f"{first.lower()}{tail}"[: 2 * _LONGEST_NAME]
 
 
 def _is_plain(item: Any) -> bool:
