@@ -43,7 +43,7 @@ def export(
     """The run as a standalone module, with `run(variables, *feeds)` and today's `variables`.
 
     It is written for reading, and agrees with the session to rounding. With `skip_passes` it is
-    the compiler's code untouched: `()` gives a default session's very bits.
+    the compiler's code untouched: `()` gives a default session's own.
     """
     run = Run(fetches, feed_dict, session)
     _check(run)

@@ -13,8 +13,8 @@ from minigrad.core.tensor import Line, Operation
 
 # At a prompt or in a notebook, a longer table or listing is cut short. `print` shows it all.
 _MOST_ROWS = 200
-_WIDEST_COLUMN = 72
-_MONOSPACE = "text-align:left;white-space:pre;font-family:monospace"
+_WIDEST_COLUMN = 84
+_MONOSPACE = "text-align:left;white-space:pre;font-family:monospace;padding:0 0.6em"
 _TINTS = {"+": "background:#2da44e33", "-": "background:#cf222e33"}
 
 
@@ -48,7 +48,11 @@ class Listing(NamedTuple):
     def html(self, most: int | None) -> str:
         lines = self.text(most).split("\n")
         spans = (f'<span style="{_TINTS.get(x[:1], "")}">{escape(x)}</span>' for x in lines)
-        return '<pre style="white-space:pre;overflow-x:auto">' + "\n".join(spans) + "</pre>"
+        return (
+            '<pre style="white-space:pre;overflow-x:auto;line-height:1.4">'
+            + "\n".join(spans)
+            + "</pre>"
+        )
 
 
 class Report:
