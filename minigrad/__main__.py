@@ -26,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         script = parser.parse_args([command, *args[:1]]).script
         if not os.path.isfile(script):
             parser.exit(2, f"minigrad run: there is no file {script!r}\n")
+        if script.endswith(".ipynb"):  # its JSON would pass for Python, and do nothing
+            parser.exit(2, "minigrad run: in a notebook, call minigrad.alias_as_tensorflow()\n")
         run_script(script, args[1:])
     except (Exception, KeyboardInterrupt) as error:
         traceback = from_the_script(error.__traceback__)

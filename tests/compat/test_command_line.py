@@ -113,6 +113,13 @@ def test_a_missing_script(capsys):
     assert capsys.readouterr().err == "minigrad run: there is no file 'nowhere.py'\n"
 
 
+def test_a_notebook_is_not_taken_for_a_script(tmp_path, capsys):
+    (tmp_path / "lab.ipynb").write_text('{"cells": []}')
+    with pytest.raises(SystemExit, match="2"):
+        main(["run", str(tmp_path / "lab.ipynb")])
+    assert "alias_as_tensorflow" in capsys.readouterr().err
+
+
 def test_show_explains_a_missing_file(tmp_path, capsys):
     assert main(["show", str(tmp_path / "nowhere")]) == 1
     assert "nowhere" in capsys.readouterr().err

@@ -207,8 +207,12 @@ def test_an_interrupted_download_leaves_nothing(tmp_path, monkeypatch):
     assert names_in(tmp_path) == set()
 
 
-def test_without_the_mirror_it_says_what_to_put_where(tmp_path, mirror):
+@pytest.mark.parametrize("is_down", [False, True])
+def test_without_the_mirror_it_says_what_to_put_where(tmp_path, mirror, is_down):
     mirror.files.clear()
+    if is_down:
+        mirror.shutdown()
+        mirror.server_close()
     with pytest.raises(OSError) as failure:
         read(put(tmp_path, {name: PLAIN[name] for name in (TRAIN_IMAGES, TEST_IMAGES)}))
     assert str(failure.value).splitlines()[1:] == [
