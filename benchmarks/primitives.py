@@ -20,9 +20,9 @@ SIZES = {"small": 32, "large": 1024}
 WORST_SHOWN = 20
 
 OF_ONE = """
-    abs acos acosh asin asinh atan atanh ceil cos cosh erf erfc exp expm1 floor identity is_finite
+    abs acos acosh asin asinh atan atanh ceil cos cosh erf exp expm1 floor identity is_finite
     is_inf is_nan log log1p negative reciprocal rint round rsqrt sigmoid sign sin sinh sqrt square
-    stop_gradient tan tanh transpose zeros_like
+    stop_gradient tan tanh transpose
 """
 OF_TWO = """
     add atan2 div_no_nan equal floor_div floormod greater greater_equal less less_equal matmul
@@ -86,6 +86,14 @@ def calls(tf: Any, n: int) -> dict[str, Call]:
         "bias_add": (tf.nn.bias_add, [x, row]),
         "broadcast_to": (tf.broadcast_to, [row, [n, n]]),
         "cast": (tf.cast, [x, tf.float64]),
+        "cross-entropy": (
+            lambda a, b: tf.nn.softmax_cross_entropy_with_logits_v2(tf.stop_gradient(a), b),
+            [abs(y) / n, x],
+        ),
+        "cross-entropy, sparse": (
+            lambda a, b: tf.nn.sparse_softmax_cross_entropy_with_logits(labels=a, logits=b),
+            [rows, x],
+        ),
         "concat": (lambda a, b: tf.concat([a, b], 1), [x, y]),
         "conv2d": (tf.nn.conv2d, [images, filters, 1, "SAME"]),
         "conv2d, 1 channel": (
@@ -100,7 +108,7 @@ def calls(tf: Any, n: int) -> dict[str, Call]:
         "gather_nd": (tf.gather_nd, [x, ints(n, n * n // 8, 2)]),
         "index": (lambda a: a[1:, ::2], [x]),
         "invert_permutation": (tf.invert_permutation, [random.permutation(n * n)]),
-        "linspace": (tf.lin_space, [floats(), floats(), n * n]),
+        "linspace": (tf.linspace, [floats(), floats(), n * n]),
         "logical_and": (tf.logical_and, [flags, y > 0]),
         "logical_not": (tf.logical_not, [flags]),
         "logical_or": (tf.logical_or, [flags, y > 0]),
@@ -140,6 +148,7 @@ def calls(tf: Any, n: int) -> dict[str, Call]:
         "where": (tf.where, [flags, x, y]),
         "where, coordinates": (tf.where, [flags]),
         "where_v2": (tf.where_v2, [flags, x, floats()]),
+        "zeros_like": (partial(tf.zeros_like, optimize=False), [x]),
     }
 
 

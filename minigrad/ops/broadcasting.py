@@ -20,7 +20,7 @@ from minigrad.ops.rules import as_ints, known_shape
 from minigrad.ops.shaping import shape as shape_of
 from minigrad.ops.summing import sum_over
 
-__all__ = ["broadcast_to"]
+__all__ = ["broadcast_to", "sum_to_shape_of"]
 
 
 def broadcast_to(input: TensorLike, shape: TensorLike, name: str | None = None) -> Tensor:

@@ -29,7 +29,6 @@ __all__ = [
     "cos",
     "cosh",
     "erf",
-    "erfc",
     "exp",
     "expm1",
     "floor",
@@ -139,31 +138,17 @@ _ERF_POLYNOMIAL = (
 )
 
 
-def _one_by_one(function: Callable[[float], float], x: Array) -> Array:
-    return np.fromiter(map(function, np.ravel(x).tolist()), x.dtype, x.size).reshape(x.shape)
-
-
 def _erf(x: Array) -> Any:
     """NumPy has no error function. Python's is exact, but slow."""
     if x.dtype != np.float32:
-        return _one_by_one(math.erf, x)
+        return np.fromiter(map(math.erf, np.ravel(x).tolist()), x.dtype, x.size).reshape(x.shape)
     square, total = x * x, _ERF_POLYNOMIAL[0]
     for coefficient in _ERF_POLYNOMIAL[1:]:
         total = total * square + coefficient
     return np.tanh(x * total)
 
 
-def _erf_gradient(grad: Tensor, x: Tensor, y: Tensor) -> Any:
-    return grad * (2 / math.sqrt(math.pi)) * exp(-x * x)
-
-
-erf = unary("Erf", _erf, _erf_gradient, FLOATS)
-erfc = unary(
-    "Erfc",
-    lambda x: _one_by_one(math.erfc, x),
-    lambda grad, x, y: -_erf_gradient(grad, x, y),
-    FLOATS,
-)
+erf = unary("Erf", _erf, lambda grad, x, y: grad * (2 / math.sqrt(math.pi)) * exp(-x * x), FLOATS)
 
 floor = unary("Floor", np.floor, STEPWISE, FLOATS)
 ceil = unary("Ceil", np.ceil, STEPWISE, FLOATS)

@@ -46,15 +46,29 @@ __all__ = [
 ]
 
 
+_WIDE_ROW, _WORTH_SORTING = 32, 1 << 12
+
+
 def update_rows(ufunc: np.ufunc, target: Array, rows: Array, values: Array) -> Array:
     """`target[rows] = ufunc(target[rows], values)`, in which a repeated row counts each time."""
     width = math.prod(target.shape[1:])
-    if target.flags.c_contiguous and values.size == rows.size * width:
-        # `ufunc.at` is many times faster on single elements than on rows.
-        cells = rows.reshape(-1, 1).astype(np.intp) * width + np.arange(width)
-        ufunc.at(target.reshape(-1), cells.reshape(-1), values.reshape(-1))
-    else:
+    if not target.flags.c_contiguous or values.size != rows.size * width:
         ufunc.at(target, rows, values)
+        return target
+    table = target.reshape(len(target), width)
+    rows, values = rows.reshape(-1), values.reshape(rows.size, width)
+    if width >= _WIDE_ROW and values.size >= _WORTH_SORTING:
+        # One of each row can be done in bulk, which leaves only the repeats.
+        order = rows.argsort()
+        is_repeat = np.zeros(len(rows), bool)
+        is_repeat[order[1:]] = rows[order[1:]] == rows[order[:-1]]
+        (once,), (repeats,) = (~is_repeat).nonzero(), is_repeat.nonzero()
+        part = table.take(rows[once], 0)
+        table[rows[once]] = ufunc(part, values.take(once, 0) if repeats.size else values, out=part)
+        rows, values = rows[repeats], values.take(repeats, 0)
+    # `ufunc.at` is many times faster on single elements than on rows.
+    cells = rows[:, None].astype(np.intp) * width + np.arange(width)
+    ufunc.at(table.reshape(-1), cells.reshape(-1), values.reshape(-1))
     return target
 
 

@@ -17,6 +17,7 @@ from minigrad.core.dtypes import Array
 _BLOCKS_PER_NUMBER = 256
 _LOW = 0xFFFFFFFF
 _BLOCKS_AT_ONCE = 1 << 13  # few enough to stay in the processor's cache
+_MOST_RUNS_AHEAD = 64
 
 
 def philox(key: int, stream: int, counters: Array) -> Array:
@@ -67,6 +68,8 @@ class Stream:
     def __init__(self, seed: int, seed2: int) -> None:
         self.seed, self.seed2, self.position = seed, seed2, 0
         self._unseeded = None if seed or seed2 else np.random.SFC64()
+        self._ahead: dict[tuple[int, int], Array] = {}  # words by their position and count
+        self._runs_ahead = 0
 
     def _blocks(self, offsets: Array) -> Array:
         if self._unseeded is not None:
@@ -75,9 +78,27 @@ class Stream:
         return philox(self.seed % 2**64, self.seed2 % 2**64, counters)
 
     def words(self, count: int, blocks_reserved: int) -> Array:
-        words = self._blocks(np.arange((count + 3) // 4))
+        """The next `count` words. The stream then moves on by `blocks_reserved`."""
+        if self._unseeded is not None:
+            return self._unseeded.random_raw((count + 1) // 2).view(np.uint32)[:count]
+        if (self.position, count) not in self._ahead:
+            self._work_ahead(count, blocks_reserved)
+        words = self._ahead.pop((self.position, count))
         self.position += blocks_reserved
-        return words.reshape(-1)[:count]
+        return words
+
+    def _work_ahead(self, count: int, blocks_reserved: int) -> None:
+        """Philox takes as long for a few blocks as for a thousand, so small draws share a call.
+
+        The later runs will most likely ask for as many again. While they do, look further ahead.
+        """
+        blocks = (count + 3) // 4
+        most_runs = min(_MOST_RUNS_AHEAD, _BLOCKS_AT_ONCE // max(1, blocks))
+        self._runs_ahead = 1 if self._ahead else max(1, min(2 * self._runs_ahead, most_runs))
+        starts = blocks_reserved * np.arange(self._runs_ahead)
+        words = self._blocks(np.add.outer(starts, np.arange(blocks)).reshape(-1))
+        runs = zip(starts.tolist(), words.reshape(len(starts), 4 * blocks), strict=True)
+        self._ahead = {(self.position + start, count): run[:count] for start, run in runs}
 
     def uniform(self, count: int, dtype: np.dtype[Any], numbers_reserved: int = 0) -> Any:
         blocks_reserved = (numbers_reserved or count) * _BLOCKS_PER_NUMBER

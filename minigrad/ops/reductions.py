@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from minigrad.core.apply import apply
-from minigrad.core.context import graph_for
+from minigrad.core.context import get_default_graph, graph_for
 from minigrad.core.dtypes import NUMBERS, REALS, Array
 from minigrad.core.registry import Spec, define_op, registered
 from minigrad.core.tensor import Operation, Tensor, TensorLike
@@ -36,6 +36,8 @@ __all__ = [
     "reduce_prod",
     "reduce_sum",
 ]
+
+_WORTH_HALVING = 128
 
 
 class Reduction(Protocol):
@@ -85,12 +87,15 @@ def _reduction(
     return registered(function)
 
 
-def _all_axes(x: TensorLike) -> Tensor:
+def _all_axes(x: TensorLike) -> TensorLike:
     """As in TensorFlow, one constant for a tensor of known rank; for a variable, a range."""
-    with graph_for([x]).as_default():
-        if isinstance(x, Tensor) and x.dims is not None:
-            return constant(np.arange(len(x.dims), dtype=np.int32))
+    if not isinstance(x, Tensor) or x.dims is None:
         return range_(0, rank(x))
+    axes = list(range(len(x.dims)))
+    if get_default_graph().is_eager:  # where no graph has to match, and an op takes time
+        return axes
+    with graph_for([x]).as_default():
+        return constant(axes, np.int32)
 
 
 def _sorted_axes(axes: Array, rank: int) -> tuple[int, ...]:
@@ -163,6 +168,14 @@ reduce_mean: Reduction = _reduction(
 )
 
 
+def _prod(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
+    # Along the last axis NumPy multiplies one element at a time; two halves go at full speed.
+    while x.ndim - 1 in axes and x.shape[-1] > _WORTH_HALVING and x.shape[-1] % 2 == 0:
+        half = x.shape[-1] // 2
+        x = x[..., :half] * x[..., half:]
+    return reduce_with(np.multiply, x, axes, keep_dims)
+
+
 def _prod_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
     """Each factor's gradient is the product of the others, which zeros keep from being y / x."""
     x, axes = op.inputs
@@ -182,7 +195,7 @@ def _prod_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
 reduce_prod: Reduction = _reduction(
     "Prod",
     "reduce_prod",
-    lambda x, axes, keep: reduce_with(np.multiply, x, axes, keep),
+    _prod,
     gradient=_prod_gradient,
     dtypes=NUMBERS,
 )

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import minigrad as tf
 from minigrad.ops import convolution, pooling
+from minigrad.ops.philox import Stream, philox
 
 
 def floats(*shape):
@@ -52,6 +53,22 @@ CLOSE = {
         lambda x: tf.cumprod(x, exclusive=True, reverse=True),
         lambda x: x[::-1].cumprod(0)[::-1] / x,
         WIDE,
+    ),
+    "product of long rows": (
+        lambda x: tf.reduce_prod(x, 1),
+        lambda x: x.prod(1),
+        1 + floats(3, 1032) / 99,
+    ),
+    "sum of wide segments": (
+        lambda x, ids: tf.unsorted_segment_sum(x, ids, 50),
+        lambda x, ids: np.eye(50)[ids].T @ x,
+        floats(90, 64),
+        ints(0, 50, 90),
+    ),
+    "sum of lone segments": (
+        lambda x: tf.unsorted_segment_sum(x, np.arange(90)[::-1], 90),
+        lambda x: x[::-1],
+        floats(90, 8, 8),
     ),
     "narrow product": (tf.matmul, np.matmul, floats(200, 9), floats(9, 4)),
 }
@@ -102,6 +119,14 @@ def test_an_unseeded_shuffle_moves_whole_rows():
     x = np.arange(200).reshape(100, 2)
     for result in results(tf.random_shuffle, x):
         assert sorted(result.tolist()) == x.tolist() != result.tolist()
+
+
+def test_working_ahead_leaves_a_seeded_stream_as_it_is():
+    stream, position = Stream(3, 4), 0
+    for count in [5] * 70 + [0, 0, 6, 5, 5, 40000, 40000, 5]:
+        expected = philox(3, 4, np.arange(position, position + count, dtype=np.uint64))
+        np.testing.assert_array_equal(stream.words(count, 256 * count), expected.ravel()[:count])
+        position += 256 * count
 
 
 def cells_of(images, size, strides, dilations, padding):

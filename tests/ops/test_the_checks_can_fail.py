@@ -1,5 +1,6 @@
 """Each check in `checks.py` catches an op that is broken in the way that it looks for."""
 
+import itertools
 from unittest import mock
 
 import numpy as np
@@ -16,22 +17,28 @@ SOUND = {
     "rule": like_first,
     "gradient": lambda op, grad: [2 * op.inputs[0] * grad],
 }
-CASE = raw("Suspect", real("m n"))
+NUMBERS = itertools.count()
 
 
 @pytest.fixture
 def suspect():
-    """Defines the op of CASE, sound but for the fields that it is given."""
+    """Defines an op that is sound but for the fields that it is given, and returns its case."""
+
+    def define(**fields):
+        op_type = f"Suspect{next(NUMBERS)}"
+        define_op(op_type, "x", **SOUND | fields)
+        return raw(op_type, real("m n"))
+
     with mock.patch.dict(OPS):
-        yield lambda **fields: define_op("Suspect", "x", **SOUND | fields)
+        yield define
 
 
 def test_a_sound_op_passes(suspect):
-    suspect()
+    case = suspect()
     for check in (checks.check_gradient, checks.check_kernel, checks.check_executors):
-        check(CASE, Example())
-    checks.check_gradient_is_reached([CASE])
-    assert not checks.without_a_check(["Suspect"], [CASE], {})
+        check(case, Example())
+    checks.check_gradient_is_reached([case])
+    assert not checks.without_a_check([case.op_type], [case], {})
 
 
 @pytest.mark.parametrize("tape", [False, True])
@@ -43,16 +50,18 @@ def test_a_sound_op_passes(suspect):
     ],
 )
 def test_a_wrong_gradient(suspect, order, gradient, tape):
-    suspect(gradient=gradient)
+    case = suspect(gradient=gradient)
     with pytest.raises(tf.GradientMismatch, match=f"order {order}"):
-        checks.check_gradient(CASE, Example(), tape)
+        checks.check_gradient(case, Example(), tape)
 
 
 def test_a_gradient_that_needs_static_shapes(suspect):
-    suspect(gradient=lambda op, grad: [2 * op.inputs[0] * tf.reshape(grad, op.inputs[0].shape)])
-    checks.check_gradient(CASE, Example(known="shapes"))
+    case = suspect(
+        gradient=lambda op, grad: [2 * op.inputs[0] * tf.reshape(grad, op.inputs[0].shape)]
+    )
+    checks.check_gradient(case, Example(known="shapes"))
     with pytest.raises((TypeError, ValueError)):
-        checks.check_gradient(CASE, Example(known="ranks"))
+        checks.check_gradient(case, Example(known="ranks"))
 
 
 SCRATCH = np.empty((2, 3))
@@ -71,14 +80,14 @@ SCRATCH = np.empty((2, 3))
     ],
 )
 def test_a_kernel_that_breaks_its_record(suspect, fields, message):
-    suspect(**fields)
+    case = suspect(**fields)
     with pytest.raises(AssertionError, match=message):
-        checks.check_kernel(CASE, Example())
+        checks.check_kernel(case, Example())
 
 
 def test_aliasing_is_allowed_where_it_is_declared(suspect):
-    suspect(kernel=lambda x: x[::-1], view=True)
-    checks.check_kernel(CASE, Example())
+    case = suspect(kernel=lambda x: x[::-1], view=True)
+    checks.check_kernel(case, Example())
 
 
 @pytest.mark.parametrize(
@@ -91,25 +100,25 @@ def test_aliasing_is_allowed_where_it_is_declared(suspect):
     ids=["executors", "static shape", "static dtype"],
 )
 def test_a_disagreement(suspect, fields):
-    suspect(**fields)
+    case = suspect(**fields)
     with pytest.raises(AssertionError, match=r"the results differ|refuse"):
-        checks.check_executors(CASE, Example())
+        checks.check_executors(case, Example())
 
 
 def test_an_op_without_a_case(suspect):
-    suspect()
-    assert checks.without_a_check(["Suspect"], [], {}) == ["Suspect"]
-    assert checks.without_a_check(["Suspect"], [], {"Suspect": "no excuse"}) == ["Suspect"]
+    case = suspect()
+    assert checks.without_a_check([case.op_type], [], {}) == [case.op_type]
+    assert checks.without_a_check([case.op_type], [], {case.op_type: "no excuse"}) == [case.op_type]
 
 
 def test_a_case_that_does_not_reach_the_gradient(suspect):
-    suspect()
-    blocked = Case("Suspect", lambda x: x * tf.stop_gradient(CASE.function(x)), real())
+    case = suspect()
+    blocked = Case(case.op_type, lambda x: x * tf.stop_gradient(case.function(x)), real())
     with pytest.raises(AssertionError, match="no case passes a gradient"):
         checks.check_gradient_is_reached([blocked])
 
 
 def test_an_op_that_does_not_say_why_it_has_no_gradient(suspect):
-    suspect(gradient=None)
+    case = suspect(gradient=None)
     with pytest.raises(AssertionError, match="does not say why"):
-        checks.check_reason(CASE)
+        checks.check_reason(case)

@@ -1,7 +1,6 @@
 """Shapes, slices, constants and gathering."""
 
 import numpy as np
-from minigrad.ops import segments
 from ops.arguments import (
     Case,
     all_axes_shuffled,
@@ -88,14 +87,14 @@ CASES = [
     ),
     Case(
         "UnsortedSegmentMax",
-        segments.unsorted_segment_max,
+        tf.unsorted_segment_max,
         real("p m"),
         indices("p", "N", -1),
         size("N"),
     ),
     Case(
         "UnsortedSegmentMin",
-        segments.unsorted_segment_min,
+        tf.unsorted_segment_min,
         real("p m"),
         indices("p", "N", -1),
         size("N"),

@@ -7,6 +7,7 @@ from ops.arguments import (
 )
 
 import minigrad as tf
+from minigrad.core.apply import apply_op
 
 
 def product_or_square(x, y, p):
@@ -21,6 +22,7 @@ CASES = [
     Case("If", product_or_square, real(), real("~"), flags("")),
     Case("Call", lambda x, y: tf.function(lambda a, b: (a * b, b))(x, y), real(), real("~")),
     Case("IdentityN", square_with_its_own_gradient, real()),
+    Case("IdentityN", lambda *xs: apply_op("IdentityN", xs).outputs, real(), real("m")),
     Case("Print", lambda x: tf.Print(x, [x], first_n=0), real()),
     Case("CheckNumerics", tf.check_numerics, real(), "message"),
     Case("Assert", lambda x: tf.Assert(tf.size(x) >= 0, [x]), real()),

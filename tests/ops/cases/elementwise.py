@@ -61,7 +61,6 @@ CASES = [
     Case("Acosh", tf.acosh, between(1.2, 3)),
     Case("Atanh", tf.atanh, between(-0.9, 0.9)),
     Case("Erf", tf.erf, real()),
-    Case("Erfc", tf.erfc, real()),
     Case("Floor", tf.floor, real()),
     Case("Ceil", tf.ceil, real()),
     Case("Rint", tf.rint, real()),
