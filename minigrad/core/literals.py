@@ -62,8 +62,13 @@ def _as_plain_array(value: Any) -> Array:
         raise ValueError(f"{reprlib.repr(value)} has rows of different lengths.") from None
     if array.dtype != object:
         return array
+    if value is None:
+        raise ValueError("None cannot be a tensor. Did a function or a gradient give no result?")
     if any(item is None for item in array.flat):
-        raise ValueError(f"None cannot be part of a tensor, but got {reprlib.repr(value)}.")
+        raise TypeError(
+            f"None cannot be part of a tensor, but got {reprlib.repr(value)}. For a size that is "
+            "not known yet, write tf.shape(x)[0], or -1 in tf.reshape."
+        )
     if array.size and all(hasattr(item, "__index__") for item in array.flat):
         return np.array([int(item) for item in array.flat]).reshape(array.shape)  # Dimensions
     return array

@@ -71,6 +71,7 @@ def test_a_values_dtype(value, dtype):
         (lambda: tf.constant(300, tf.uint8), TypeError, "does not fit"),
         (lambda: tf.constant([[1], [1, 2]]), ValueError, "different lengths"),
         (lambda: tf.constant(None), ValueError, "None"),
+        (lambda: tf.reshape([1, 2], [None, 2]), TypeError, "-1 in tf.reshape"),
         (lambda: tf.ones([2]) + tf.ones([3]), ValueError, r"\(2,\), float32 \(3,\)"),
         (lambda: tf.placeholder("flaot"), TypeError, "not a dtype"),
         (lambda: bool(tf.constant(1) > 0), TypeError, "tf.cond"),

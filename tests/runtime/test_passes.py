@@ -103,3 +103,10 @@ def test_decaying_slots_do_not_stay_denormal():
     for _ in range(5 * RUNS_BETWEEN_SWEEPS):
         sess.run(step, {x: np.arange(300) % 2})
     assert sess.run(optimizer.get_slot(w, "m"))[:2].tolist() == [0, pytest.approx(1)]
+
+
+def test_a_large_transpose_is_copied_whole():
+    x, value = tf.placeholder(tf.int32, [700, 501]), np.arange(700 * 501).reshape(700, 501)
+    result = tf.Session().run(tf.transpose(x), {x: value})
+    assert result.flags.c_contiguous
+    np.testing.assert_array_equal(result, value.T)

@@ -77,8 +77,11 @@ def _lower_op(
     op_def, kept = op.op_def, state.kept_for(op)
     if op_def.pure and all(y.constant is not None for y in outputs):
         return [Value.of(y.constant) for y in outputs]
-    if not op_def.trusted or any(x.dtype.base_dtype is dtypes.string for x in [*specs, *outputs]):
+    has_strings = any(x.dtype.base_dtype is dtypes.string for x in [*specs, *outputs])
+    expects_strings = any(slot.dtype is dtypes.string for slot in op_def.inputs)
+    if not op_def.trusted or (has_strings and not expects_strings):
         return _call_by_name(program, run_checked, [op, kept, *inputs], {}, outputs, several=True)
+    inputs = [_as_array(program, x) if x.dtype == object else x for x in inputs]
     if _needs_check(op, specs):
         _call_by_name(program, check_shapes, [op, set(), *inputs], {}, [], several=False)
     # The kernel may look inside shapes and axes, so it gets those as real arrays.
@@ -88,11 +91,18 @@ def _lower_op(
         else Traced(program, value)
         for x, value, slot in zip(specs, inputs, _index_slots(op), strict=True)
     ]
-    traced = None if kept or op_def.side_effects else _trace(program, op, arrays)
+    traced = None if kept or op_def.side_effects or has_strings else _trace(program, op, arrays)
     if traced is not None:
         return [_with_dims(program, value, y) for value, y in zip(traced, outputs, strict=True)]
     several = isinstance(op_def.rule(*specs, **op.attrs), list)
     return _call_by_name(program, op_def.kernel, [*kept, *inputs], op.attrs, outputs, several)
+
+
+def _as_array(program: Program, strings: Value) -> Value:
+    """The scalar form of a string is `bytes`, which unlike a NumPy scalar is no array at all."""
+    if strings.constant is not None or strings.dims:
+        return strings
+    return program.add(np.array, [strings, object], Value(strings.dtype, strings.dims)).results[0]
 
 
 def _index_slots(op: Operation) -> list[bool]:
@@ -164,5 +174,5 @@ def check_shapes(op: Operation, passed: set[Any], *arrays: Any) -> None:
 
 
 def run_checked(op: Operation, kept: Sequence[Any], *arrays: Any) -> list[Any]:
-    """Run a user's op, or one on strings, with all the interpreter's care."""
+    """Run a user's op, or a general one on strings, with all the interpreter's care."""
     return [output.known for output in evaluate(op, _specs(op, arrays), kept)]

@@ -6,8 +6,11 @@ from collections import Counter
 
 import numpy as np
 
+from minigrad.core.dtypes import Array
 from minigrad.runtime.compiler.program import RESHAPE, Program, T, Value
 from minigrad.runtime.interpreter import own_copy
+
+_WORTH_STRIPS = 1 << 18
 
 
 def add_copies(program: Program) -> None:
@@ -20,6 +23,8 @@ def add_copies(program: Program) -> None:
         if value.dims == ():
             return value
         program.op = value.call.op if value.call else None
+        if value.made_by(T) and (value.size or 0) >= _WORTH_STRIPS:
+            return _copy(program, value, copy_in_strips)
         if not is_new(value) or value in taken or value.dims is None:
             return _copy(program, value, own_copy)
         taken.add(value)
@@ -30,6 +35,15 @@ def add_copies(program: Program) -> None:
     changed = {name: x for name, x in program.stores.items() if x is not program.loads.get(name)}
     program.stores = {name: owned(value, False) for name, value in changed.items()}
     program.results = [value and owned(value, True) for value in program.results]
+
+
+def copy_in_strips(matrix: Array) -> Array:
+    """A large transpose misses the cache at every element, unless a few columns go at a time."""
+    copy = np.empty(matrix.shape, matrix.dtype)
+    width = max(16, _WORTH_STRIPS // (16 * len(matrix)))
+    for start in range(0, matrix.shape[1], width):
+        copy[:, start : start + width] = matrix[:, start : start + width]
+    return copy
 
 
 def is_new(value: Value) -> bool:
