@@ -92,11 +92,11 @@ def _checked(grad: Any, x: Tensor, op: Operation) -> Gradient:
     if isinstance(grad, IndexedSlices):
         return grad
     tensor = grad if isinstance(grad, Tensor) else convert_to_tensor(grad, preferred_dtype=x.dtype)
-    if tensor.dtype.base_dtype is not x.dtype.base_dtype or not shapes.compatible(
-        tensor.dims, x.dims
-    ):
+    fits = shapes.compatible(tensor.dims, x.dims)
+    if not fits or tensor.dtype.base_dtype is not x.dtype.base_dtype:
+        fix = "Use tf.cast" if fits else "If that was broadcast, use tf.sum_to_shape_of"
         raise ValueError(
-            f"{tensor!r} cannot be the gradient for {x!r}, the input of {op.describe()}"
+            f"{tensor!r} cannot be the gradient for {x!r}. {fix} in the gradient of {op.describe()}"
         )
     if tensor.dims != x.dims:
         tensor.set_shape(x.dims)
@@ -115,9 +115,8 @@ def _sum(parts: list[Gradient]) -> Gradient:
     if len(sparse) < len(parts):
         return add_n(parts)
     indices = concat([cast(part.indices, sparse[0].indices.dtype) for part in sparse], 0)
-    return IndexedSlices(
-        concat([part.values for part in sparse], 0), indices, sparse[0].dense_shape
-    )
+    values = concat([part.values for part in sparse], 0)
+    return IndexedSlices(values, indices, sparse[0].dense_shape)
 
 
 class working_on:

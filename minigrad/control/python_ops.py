@@ -48,7 +48,10 @@ def register_op(
 
     def function(*args: TensorLike, name: str | None = None, **attrs: Any) -> Any:
         if len(args) != len(inputs.split()):
-            raise TypeError(f"{op_type} takes the inputs ({inputs}), but got {len(args)}.")
+            raise TypeError(
+                f"{op_type} takes the inputs ({inputs}), but got {len(args)}. "
+                "Attributes are passed by keyword."
+            )
         outputs = apply_op(op_type, *args, name=name, **attrs).outputs
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 

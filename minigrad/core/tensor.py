@@ -121,7 +121,8 @@ class Tensor(Operand, Spec):
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         raise NotImplementedError(
-            f"{self!r} has no value yet, so NumPy cannot use it. Fetch it with Session.run first."
+            f"{self!r} has no value yet, so NumPy cannot use it. Build on it with tf's functions "
+            "(tf.exp, not np.exp), or fetch it with Session.run first."
         )
 
     def __repr__(self) -> str:

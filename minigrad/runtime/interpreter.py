@@ -68,7 +68,7 @@ def _as_promised(op: Operation, result: Any, spec: Spec) -> Spec:
     if array.dtype != dtype.numpy or not shapes.compatible(array.shape, spec.dims):
         raise ValueError(
             f"its kernel gave {array.dtype} {array.shape}, where its shape rule promised "
-            f"{describe_inputs([spec])}"
+            f"{describe_inputs([spec])}; tf.register_op takes a rule= for other shapes"
         )
     return Spec(dtype, array.shape, array)
 
