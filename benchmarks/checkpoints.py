@@ -3,7 +3,7 @@
 The checkpoint holds 200 MB of float32 in four variables. Each save goes to a new prefix, with its
 .meta file, and the times are the best of five; a restore reads from the file cache. minigrad's save
 waits until the data is on the disk and TensorFlow's does not, so the save is also timed with that
-wait added to TensorFlow's. Extra memory is the rise in the process's peak, in copies of the weights.
+wait added to TensorFlow's. Extra memory is the rise in peak memory, in copies of the weights.
 
 A logging step fetches a merged summary and adds it to a FileWriter: five scalars, a histogram of
 7,840 weights and three 28 x 28 images, and then ten times as much of each.

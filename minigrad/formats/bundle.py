@@ -136,6 +136,7 @@ class CheckpointReader:
             if header.endianness or header.version.min_consumer > 1:
                 raise NotImplementedError("it is big-endian, or of a later version of the format")
         self.shards: int = header.num_shards
+        self._entries: dict[bytes, BundleEntryProto] = {}
 
     def has_tensor(self, name: str | bytes) -> bool:
         return (name.encode() if isinstance(name, str) else name) in self._rows
@@ -179,7 +180,9 @@ class CheckpointReader:
             close = get_close_matches(name, self.names(), cutoff=0)
             message = f"Key {name} not found in checkpoint {self._index}. The nearest: {close}."
             raise errors.NotFoundError(None, None, message)
-        return BundleEntryProto.FromString(self._rows[key])
+        if key not in self._entries:
+            self._entries[key] = BundleEntryProto.FromString(self._rows[key])
+        return self._entries[key]
 
     def _whole(self, name: str, entry: BundleEntryProto) -> Array:
         dtype, dims = read_dtype(entry.dtype), read_full_shape(entry.shape)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from minigrad.formats import files
 from minigrad.formats.crc32c import masked_crc32c
 from minigrad.formats.messages import Event, Summary
-from minigrad.formats.wire import Cursor, DecodeError, sized
+from minigrad.formats.wire import Cursor, DecodeError, heading
 
 _HEADER_SIZE = 12
 
@@ -18,12 +18,12 @@ def record(event: Event, summary: bytes | None = None) -> bytes:
     """`summary` is an encoded Summary for the event, which is spared a decoding and an encoding."""
     data = event.SerializeToString()
     if summary is not None:
-        cursor, value_mark = Cursor(summary), sized(Summary.value, b"")[0]
+        cursor, value_mark = Cursor(summary), heading(Summary.value, 0)[0]
         while cursor.position < cursor.end:
             if cursor.varint() != value_mark:
                 raise DecodeError("These bytes are not a Summary.")
             cursor.take(cursor.varint())
-        data += sized(Event.summary, summary)
+        data += heading(Event.summary, len(summary)) + summary
     return _checked(struct.pack("<Q", len(data))) + _checked(data)
 
 

@@ -76,17 +76,17 @@ def write_message(path: str, message: Message, as_text: bool) -> None:
 
 def replace(path: str, data: bytes) -> None:
     """Give the file new contents, so that at every moment it holds all of the old or the new."""
-    with replacing_afterwards(path, data):
+    with replacing_afterwards(path, iter([data])):
         pass
 
 
 @contextmanager
-def replacing_afterwards(path: str, data: bytes) -> Iterator[None]:
-    """Write `data` beside `path` now, and put it in place if the block ends well."""
+def replacing_afterwards(path: str, pieces: Iterator[bytes]) -> Iterator[None]:
+    """Write `pieces` beside `path` now, and put them in place if the block ends well."""
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
     with reporting(f"write {path}"), removed_on_failure(draft):
         with new_file(draft) as file:
-            file.write(data)
+            file.writelines(pieces)
         yield
         os.replace(draft, path)
 

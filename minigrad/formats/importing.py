@@ -26,6 +26,7 @@ from minigrad.formats.translations import COMPOSED, renamed
 _NOT_FROM_FILES = {"If", "Call", "PyFunc"}
 # Before this version of the format, an empty shape on a placeholder meant an unknown one.
 _SCALAR_PLACEHOLDERS = 22
+_MOST_BYTES_FROM_LISTS = 2**28
 _HANDLE = AttrValue(type=20)  # DT_RESOURCE
 
 
@@ -85,6 +86,7 @@ class Importer:
                 raise ValueError(f"input_map has {name!r}, but the GraphDef has no such node.")
         self._uses = self._dtypes_expected()
         self._spare_outputs = MOST_OUTPUTS + 2 * sum(len(n.input) for n in graph_def.node)
+        self._spare_bytes = _MOST_BYTES_FROM_LISTS
         self._branches: dict[bytes | None, list[NodeDef]] = defaultdict(list)
         for node in self._in_order():
             self._branches[node.attr["_branch"].s if "_branch" in node.attr else None].append(node)
@@ -181,9 +183,7 @@ class Importer:
         self._ops[node.name] = op
         if op.variable is op:
             op.outputs[0].owner = lambda: None  # it is a variable, but no Variable holds it yet
-        self._spare_outputs -= len(op.outputs[2:])
-        if self._spare_outputs < 0:
-            raise ValueError("the graph claims far more outputs than it uses.")
+        self._charge(node, op)
         # A handle to a resource variable is a scalar in the file, but is the variable itself here.
         if "_output_shapes" in node.attr and node.attr.get("T") != _HANDLE:
             for y, dims in zip(op.outputs, node.attr["_output_shapes"].list.shape, strict=False):
@@ -192,6 +192,19 @@ class Importer:
             given = self._given.get((node.name, y.value_index), y)
             if given.dtype.base_dtype is not y.dtype.base_dtype:
                 raise ValueError(f"it gives {y.dtype.name}, but input_map has {given!r} for it.")
+
+    def _charge(self, node: NodeDef, op: Operation) -> None:
+        """Count what the node only claimed, since each of many nodes may keep within its limits."""
+        self._spare_outputs -= len(op.outputs[2:])
+        value = op.attrs.get("value") if op.type == "Const" else None
+        if (
+            value is not None
+            and any(value.strides)
+            and not node.attr["value"].tensor.tensor_content
+        ):
+            self._spare_bytes -= value.nbytes
+        if min(self._spare_outputs, self._spare_bytes) < 0:
+            raise ValueError("the graph claims far more outputs or values than the file holds.")
 
     def _build(self, node: NodeDef, inputs: list[Tensor], name: str) -> Operation:
         if node.op == "Merge" and (guarded := _initialized_value(inputs)):

@@ -15,8 +15,9 @@ from minigrad.formats.protobuf import ENUMS
 from minigrad.formats.wire import DecodeError
 
 HIGHEST_RANK = 64  # NumPy's own limit
-# A constant may list a few values and claim any shape, for its last value to fill.
-_MOST_BYTES_CLAIMED = 2**31
+# A constant may list a few values and claim any shape, for its last value to fill. One float takes
+# no memory however far it is spread; integers do, since shape rules look at them.
+_MOST_BYTES_SPREAD = 2**31
 _MOST_BYTES_FILLED = 2**24
 
 # The list that holds each dtype's elements, and their type in it. The rest go in `int_val`.
@@ -64,7 +65,7 @@ def read_full_shape(proto: TensorShapeProto) -> tuple[int, ...]:
 def tensor_proto(array: Array) -> TensorProto:
     dtype = as_dtype(array.dtype)
     proto = TensorProto(dtype=dtype.as_datatype_enum, tensor_shape=shape_proto(array.shape))
-    is_one_value = array.size == 1 or (array.size and not any(array.strides))
+    is_one_value = 0 < array.nbytes <= _most_bytes(dtype, 1) and _is_uniform(array)
     if is_one_value or dtype is dtypes.string:
         name, element = _LISTS.get(dtype, ("int_val", dtype.numpy))
         listed = array.flat[:1] if is_one_value else array.ravel()
@@ -72,6 +73,17 @@ def tensor_proto(array: Array) -> TensorProto:
     else:
         proto.tensor_content = array.tobytes()
     return proto
+
+
+def _most_bytes(dtype: DType, values_listed: int) -> int:
+    return _MOST_BYTES_SPREAD if dtype.is_floating and values_listed <= 1 else _MOST_BYTES_FILLED
+
+
+def _is_uniform(array: Array) -> bool:
+    if array.size == 1 or array.dtype.kind in "cO":
+        return array.size == 1
+    bits = array.view(f"u{array.itemsize}")  # which tell -0.0 from 0.0
+    return bool(bits.min() == bits.max())
 
 
 def make_ndarray(tensor: TensorProto) -> Array:
@@ -86,8 +98,7 @@ def read_tensor(proto: TensorProto) -> Array:
     if len(values) > count or (proto.tensor_content and len(values) < count):
         raise DecodeError(f"a tensor of shape {dims} has {len(values)} values")
     if len(values) < count:
-        limit = _MOST_BYTES_FILLED if len(values) > 1 else _MOST_BYTES_CLAIMED
-        if count * dtype.size > limit:
+        if count * dtype.size > (limit := _most_bytes(dtype, len(values))):
             raise DecodeError(f"{len(values)} value(s) are to fill {dims}, over {limit} bytes")
         if len(values) == 0:
             values = np.array([b"" if dtype is dtypes.string else 0], dtype.numpy)

@@ -116,13 +116,13 @@ def _stitch(*arrays: Array) -> Array:
     return result
 
 
-def _vectors(kernel: Callable[..., Any], count: int, dtype: DType, *inputs: Spec) -> list[Spec]:
+def _vectors(kernel: Callable[..., Any], count: int, dtype: DType, *inputs: Spec) -> Any:
     """The rule of an op whose results are vectors, with lengths that depend on its inputs."""
     values = [x.constant for x in inputs]
     if any(value is None or value.size > HIGHEST_RANK for value in values):
-        return [Spec(dtype, (None,))] * count
+        return [Spec(dtype, (None,))] * count if count > 1 else Spec(dtype, (None,))
     results = kernel(*values)
-    return [Spec(dtype, y.shape) for y in (results if count > 1 else [results])]
+    return [Spec(dtype, y.shape) for y in results] if count > 1 else Spec(dtype, results.shape)
 
 
 define_op(

@@ -66,24 +66,30 @@ def _layout(field: Field) -> int:
     return _SIZED if field.message else _LAYOUTS.get(field.kind, _VARINT)
 
 
-def encode(message: Any) -> bytes:
-    parts = []
+def encode(message: Message) -> bytes:
+    return b"".join(pieces(message))
+
+
+def pieces(message: Message) -> list[bytes]:
+    """The message's bytes, not yet joined, so that a large value is not copied at each level."""
+    result = []
     for field, value in message.ListFields():
-        layout = _layout(field)
         values = value.entries() if field.is_map else value if field.is_repeated else [value]
-        if layout != _SIZED and not field.is_repeated:
-            parts += [varint(field.number << 3 | layout), _pack(field, values)]
-            continue
-        if layout != _SIZED:
-            values = [_pack(field, values)]  # a list of numbers goes as one run of bytes
-        elif field.kind != "bytes":
-            values = map(encode if field.message else str.encode, values)
-        parts += [sized(field, data) for data in values]
-    return b"".join([*parts, message.unknown_fields])
+        if field.message:
+            for inner in map(pieces, values):
+                result += [heading(field, sum(map(len, inner))), *inner]
+        elif field.kind in ("string", "bytes"):
+            for data in map(str.encode, values) if field.kind == "string" else values:
+                result += [heading(field, len(data)), data]
+        else:  # a list of numbers goes as one run of bytes
+            data, mark = _pack(field, values), varint(field.number << 3 | _layout(field))
+            result += [heading(field, len(data)) if field.is_repeated else mark, data]
+    return [*result, message.unknown_fields] if message.unknown_fields else result
 
 
-def sized(field: Field, data: bytes) -> bytes:
-    return varint(field.number << 3 | _SIZED) + varint(len(data)) + data
+def heading(field: Field, size: int) -> bytes:
+    """What comes before a value of `size` bytes."""
+    return varint(field.number << 3 | _SIZED) + varint(size)
 
 
 def _pack(field: Field, numbers: list[Any]) -> bytes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
@@ -16,13 +16,15 @@ from minigrad.core.context import get_default_graph
 from minigrad.core.dtypes import Array
 from minigrad.core.graph import Graph
 from minigrad.core.tensor import Operand, Tensor
-from minigrad.formats import bundle, checkpoints, files, meta_graph
+from minigrad.formats import bundle, checkpoints, files, meta_graph, wire
 from minigrad.formats.files import PathLike
 from minigrad.formats.messages import MetaGraphDef, SaverDef
 from minigrad.runtime.session import Session
 from minigrad.variables.collections import global_variables
 
 __all__ = ["Saver", "SaverDef", "export_meta_graph", "import_meta_graph"]
+
+_LARGEST_META_KEPT = 1 << 22
 
 
 class _Kept(NamedTuple):
@@ -70,6 +72,7 @@ class Saver:
         self._next_to_spare = time.time() + self._hours * 3600
         # By real path: a second spelling, or a change of directory, must not mislead a deletion.
         self._kept: dict[str, _Kept] = {}
+        self._last_meta: tuple[Any, bytes] = None, b""
 
     def save(
         self,
@@ -97,16 +100,26 @@ class Saver:
             raise ValueError(f"{prefix} is the name of the list of checkpoints. Choose another.")
         if not self._variables:
             return None
-        values = self._values(sess)
         suffix = meta_graph_suffix if write_meta_graph and sess else None
         with ExitStack() as afterwards:
             if sess and suffix:
-                meta = self._meta_graph(sess.graph).SerializeToString()
+                meta = self._meta_file(sess.graph)
                 afterwards.enter_context(files.replacing_afterwards(f"{prefix}.{suffix}", meta))
-            bundle.write(prefix, values)
+            bundle.write(prefix, self._values(sess))
         if write_state:
             self._record(_Kept(prefix, time.time(), suffix), state_file)
         return prefix
+
+    def _meta_file(self, graph: Graph) -> Iterator[bytes]:
+        """A graph seldom changes between saves, so the bytes are kept, unless they are many."""
+        keys = graph.get_all_collection_keys()
+        state = graph, graph.version, [(key, *map(id, graph.get_collection(key))) for key in keys]
+        if self._last_meta[0] != state:
+            pieces = wire.pieces(self._meta_graph(graph))
+            if sum(map(len, pieces)) > _LARGEST_META_KEPT:
+                return iter(pieces)  # which lets go of them before the variables are copied
+            self._last_meta = state, b"".join(pieces)
+        return iter([self._last_meta[1]])
 
     def _values(self, sess: Session | None) -> dict[str, Array]:
         variables = self._variables

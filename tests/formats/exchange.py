@@ -262,6 +262,15 @@ def check_own_cond(tf):
         assert [sess.run("chosen:0", {"flag:0": x}) for x in (False, True, False)] == [-3, 4, -4]
 
 
+def swap_boston(tf):
+    """Restore the Boston demo's checkpoint, and save it again with its weights doubled."""
+    weight, bias = tf.Variable(tf.zeros([13, 1]), name="weight"), tf.Variable([0.0], name="bias")
+    with tf.Session() as sess:
+        tf.train.Saver().restore(sess, tf.train.latest_checkpoint("."))
+        sess.run([v.assign(2 * v) for v in (weight, bias)])
+        tf.train.Saver().save(sess, os.path.abspath("doubled"))
+
+
 def run_graphs(tf):
     """For each file `N.pb`, run what `N.json` says on `N.npz`, and put the results beside them."""
     for path in glob.glob("*.pb"):
@@ -286,4 +295,5 @@ if __name__ == "__main__":
     tensorflow.disable_v2_behavior()
     command, folder = sys.argv[1:]
     os.chdir(folder)
-    {"write": write, "check": check_all, "run": run_graphs}[command](tensorflow)
+    commands = {"write": write, "check": check_all, "run": run_graphs, "boston": swap_boston}
+    commands[command](tensorflow)

@@ -186,3 +186,27 @@ def test_nested_conds_come_back_and_go_on_training():
             tf.train.import_meta_graph(tf.MetaGraphDef.FromString(meta.SerializeToString()))
             assert history() == expected
             meta = tf.train.export_meta_graph()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'op: "Unpack" input: "x" attr { key: "num" value { i: 30000 } }',
+        """op: "Const" attr { key: "value" value { tensor {
+            dtype: DT_FLOAT tensor_shape { dim { size: 20000 } } float_val: [1, 2] } } }""",
+    ],
+)
+def test_small_claims_cannot_add_up(body, monkeypatch):
+    monkeypatch.setattr("minigrad.formats.importing._MOST_BYTES_FROM_LISTS", 200_000)
+    text = "".join(f'node {{ name: "n{i}" {body} }}' for i in range(1000))
+    with pytest.raises(ValueError, match="'n2': the graph claims far more"):
+        tf.import_graph_def(parsed(SCALAR + text))
+
+
+def test_a_constant_of_one_value_is_written_once():
+    values = [np.full((1000, 1000), 0.1), np.array([0.0, -0.0])]
+    names = [tf.constant(value).name for value in values]
+    data = tf.get_default_graph().as_graph_def().SerializeToString()
+    assert len(data) < 300
+    found = tf.Session().run(tf.import_graph_def(tf.GraphDef.FromString(data), None, names))
+    assert [x.tobytes() for x in found] == [x.tobytes() for x in values]

@@ -209,7 +209,7 @@ def test_mistakes(sess):
 
 
 def test_at_most_one_extra_copy_is_held(sess):
-    big = [tf.Variable(tf.ones([1 << 20])) for _ in range(4)]
+    big = [tf.Variable(np.arange(1 << 20, dtype=np.float32)) for _ in range(4)]
     saver, size = tf.train.Saver(big), 16 << 20
     sess.run([v.initializer for v in big])
     for action in saver.save, saver.restore:
@@ -218,3 +218,11 @@ def test_at_most_one_extra_copy_is_held(sess):
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < 1.2 * size
+
+
+def test_each_meta_file_has_the_graph_as_it_then_was(sess):
+    saver, sizes = tf.train.Saver(), []
+    for change in [lambda: None, lambda: None, tf.no_op, lambda: tf.add_to_collection("n", 1)]:
+        change()
+        sizes.append(os.path.getsize(saver.save(sess, "m") + ".meta"))
+    assert sizes[0] == sizes[1] < sizes[2] < sizes[3]

@@ -1,7 +1,11 @@
 """Files go both ways between minigrad and TensorFlow."""
 
 import glob
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,6 +77,19 @@ def test_reading_what_the_installed_tensorflow_writes(check, theirs, monkeypatch
 
 def test_the_installed_tensorflow_reads_our_files(tensorflow, ours):
     tensorflow("check", ours)
+
+
+def test_the_boston_demos_checkpoint_goes_there_and_back(tensorflow, tmp_path):
+    root = Path(__file__).parent.parent.parent
+    demo = [sys.executable, root / "demos" / "boston_multivariate.py", "--steps", "100"]
+    environment = {**os.environ, "PYTHONPATH": str(root)}
+    subprocess.run([*demo, "--checkpoints", "model"], cwd=tmp_path, env=environment, check=True)
+    before = tf.train.load_variable(tmp_path / "model", "weight")
+    tensorflow("boston", tmp_path / "model")
+    weight = tf.Variable(tf.zeros([13, 1]), name="weight")
+    with tf.Session() as sess:
+        tf.train.Saver().restore(sess, tmp_path / "model")
+        assert before.all() and (sess.run(weight) == 2 * before).all()
 
 
 def test_a_loop_is_written_back_as_it_was_read(fixtures):
