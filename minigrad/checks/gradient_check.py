@@ -23,6 +23,7 @@ from minigrad.variables.collections import global_variables_initializer
 __all__ = ["GradientMismatch", "check_gradients"]
 
 Function = Callable[..., list[Tensor]]
+Index = tuple[int, ...]
 Evaluate = Callable[[list[Array]], Any]
 
 _ROUNDING = 4 * float(np.finfo(np.float64).eps)
@@ -31,7 +32,7 @@ _ROUNDING = 4 * float(np.finfo(np.float64).eps)
 class GradientMismatch(AssertionError):
     """A gradient is wrong. `order`, `input` (a position) and `element` (an index) say where."""
 
-    def __init__(self, message: str, order: int, input: int, element: tuple[int, ...]) -> None:
+    def __init__(self, message: str, order: int, input: int, element: Index) -> None:
         super().__init__(message)
         self.order, self.input, self.element = order, input, element
 
@@ -66,29 +67,32 @@ def check_gradients(
         raise ValueError(f"There are {len(arrays)} inputs, but {len(shapes)} static_shapes.")
     random = np.random.default_rng(0)
 
+    def runnable(function: Function) -> Evaluate:
+        return _eager(function) if tape else _compiled(function, shapes)
+
     current: Function = partial(_float_outputs, function)
-    evaluate = _eager(current) if tape else _compiled(current, shapes)
+    evaluate = runnable(current)
     for level in range(1, order + 1):
         # One random weighting of the outputs stands for all the rows of the Jacobian.
         weights = [random.uniform(0.5, 1.5, np.shape(y)) for y in evaluate(arrays)]
         shapes += [w.shape if static_shapes is None else None for w in weights]
         derivative = _derivative(current, len(arrays), tape)
-        differentiate = _eager(derivative) if tape else _compiled(derivative, shapes)
-        measure = partial(_slope, evaluate, arrays, weights, step)
+        differentiate = runnable(derivative)
         for position, grad in enumerate(differentiate(arrays + weights)):
             x, what = arrays[position], f"The gradient of order {level} for {labels[position]}"
             if np.shape(grad) != x.shape:
                 message = f"{what} has the shape {np.shape(grad)}, not {x.shape}."
                 raise GradientMismatch(message, level, position, ())
             for element in np.ndindex(x.shape):
-                slope, noise = measure(x, element)
+                slopes, noise = _slopes(evaluate, arrays, x, element, step)
+                slope = _weighted_sum(slopes, weights)
                 if not abs(grad[element] - slope) <= atol + rtol * abs(slope) + noise:
                     _require_repeatable(evaluate, arrays)
-                    message = (
-                        f"{what} is wrong at element {element}, whose value is {x[element]:.6g}: "
-                        f"it gives {grad[element]:.8g}, but finite differences give {slope:.8g}."
+                    detail = _pin_down(differentiate, arrays, position, element, slopes, weights)
+                    message = f"{what} is wrong at element {element}, whose value is"
+                    raise GradientMismatch(
+                        f"{message} {x[element]:.6g}:\n{detail}.", level, position, element
                     )
-                    raise GradientMismatch(message, level, position, element)
         # The next order is the gradient of this gradient, of which the weights are inputs too.
         labels += [f"incoming gradient {i} of order {level}" for i in range(len(weights))]
         current, evaluate, arrays = derivative, differentiate, arrays + weights
@@ -147,25 +151,55 @@ def _eager(function: Function) -> Evaluate:
     return evaluate
 
 
-def _slope(
-    evaluate: Evaluate,
-    arrays: list[Array],
-    weights: list[Array],
-    step: float,
-    x: Array,
-    element: tuple[int, ...],
-) -> tuple[float, float]:
-    """The central difference at one element of `x`, and how much of it rounding could explain."""
+def _slopes(
+    evaluate: Evaluate, arrays: list[Array], x: Array, element: Index, step: float
+) -> tuple[list[Array], float]:
+    """Each output's central difference in one element of `x`, and what rounding could explain."""
     middle, sides = x[element], []
     step *= max(1.0, abs(middle))
     for moved in (middle + step, middle - step):
         x[element] = moved
         sides.append(evaluate(arrays))
     x[element] = middle
-    slope = noise = 0.0
+    slopes, noise = [], 0.0
     with np.errstate(all="ignore"):
-        for above, below, weight in zip(*sides, weights, strict=True):
-            slope += np.sum((above - below) * weight) / (2 * step)
+        for above, below in zip(*sides, strict=True):
+            slope = np.asarray((above - below) / (2 * step))
+            # An infinite slope is no measurement, and must not widen the tolerance to infinity.
+            slopes.append(np.where(np.isfinite(slope), slope, np.nan))
             noise += np.sum(np.abs(above) * (above != below)) * _ROUNDING / step
-    # An infinite slope is no measurement, and must not excuse a gradient by its infinite noise.
-    return (slope, noise) if np.isfinite(slope) else (np.nan, 0.0)
+    return slopes, noise
+
+
+def _weighted_sum(slopes: list[Array], weights: list[Array]) -> float:
+    return float(sum(map(np.vdot, slopes, weights)))
+
+
+def _pin_down(
+    differentiate: Evaluate,
+    arrays: list[Array],
+    position: int,
+    element: Index,
+    slopes: list[Array],
+    weights: list[Array],
+) -> str:
+    """Describe a mismatch by one entry of the Jacobian, which can be worked out by hand."""
+
+    def written(weights: list[Array]) -> float:
+        return float(differentiate(arrays + weights)[position][element])
+
+    found, measured = written(weights), _weighted_sum(slopes, weights)
+    entry = "a randomly weighted sum of the outputs"
+    # Weights are below 1.5, so some entry is at least this far off, unless the gradient is not
+    # linear in the incoming one. Then the weighted sum has to serve.
+    worst = np.nan_to_num(abs(found - measured)) / (1.5 * max(1, sum(map(np.size, slopes))))
+    for output, slope in enumerate(slopes):
+        for index in np.ndindex(slope.shape):
+            one_hot = [np.zeros(w.shape) for w in weights]
+            one_hot[output][index] = 1
+            given = written(one_hot)
+            error = np.nan_to_num(abs(given - slope[index]), nan=np.inf)
+            if error > worst:
+                worst, found, measured = error, given, slope[index]
+                entry = f"element {index} of output {output}"
+    return f"it gives {entry} a slope of {found:.6g}, but finite differences give {measured:.6g}"

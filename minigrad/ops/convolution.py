@@ -1,7 +1,8 @@
 """Convolution over images of shape [batch, rows, columns, channels].
 
 A convolution is a matrix product once each window is laid out as a row. That takes
-`height * width` times the images' memory, so it is done a few images at a time.
+`height * width` times the images' memory, so it is done a few images at a time. `strips.py` has a
+quicker way for the usual case.
 """
 
 from __future__ import annotations
@@ -18,18 +19,16 @@ from minigrad.core.apply import apply
 from minigrad.core.dtypes import FLOATS, Array
 from minigrad.core.registry import Spec, define_op
 from minigrad.core.tensor import Operation, Tensor, TensorLike
-from minigrad.ops import windows
+from minigrad.ops import strips, windows
 from minigrad.ops.gathering import gather
 from minigrad.ops.repeating import pad
 from minigrad.ops.rules import as_ints, either_keyword, known_shape, same_size, with_rank
 from minigrad.ops.shaping import shape
-from minigrad.ops.windows import Sizes, Window, batches
+from minigrad.ops.windows import FEW_CHANNELS, Sizes, Window, as_matrix, batches
 
 __all__ = ["conv2d", "conv2d_transpose"]
 
 _UNFOLDED_AT_ONCE = 1 << 20
-# NumPy is slow over short runs of memory. With so few channels, work along the images' rows.
-_FEW_CHANNELS = 3
 
 _define_convolution = partial(define_op, dtypes=FLOATS, strict_shapes=True)
 
@@ -76,26 +75,21 @@ def _unfold(images: Array, window: Window) -> Iterator[tuple[tuple[slice, slice]
         for rows in batches(down, across * length, _UNFOLDED_AT_ONCE):
             seen = views[:, :, :, rows]
             count = math.prod(seen.shape[2:5])
-            if channels <= _FEW_CHANNELS:  # the same matrix, laid out by columns
+            if channels <= FEW_CHANNELS:  # the same matrix, laid out by columns
                 yield (part, rows), seen.transpose(0, 1, 5, 2, 3, 4).reshape(length, count).T
             else:
                 yield (part, rows), seen.transpose(2, 3, 4, 0, 1, 5).reshape(count, length)
 
 
-def _as_matrix(x: Array) -> Array:
-    return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
-
-
-def _correlate(images: Array, filter: Array, window: Window) -> Array:
-    result = np.empty((len(images), *window.stops, filter.shape[3]), images.dtype)
-    weights = _as_matrix(filter)
-    for part, unfolded in _unfold(images, window):
-        np.matmul(unfolded, weights, out=_as_matrix(result[part]))
-    return result
-
-
 def _conv2d(images: Array, filter: Array, **sliding: Any) -> Array:
-    return _correlate(images, filter, Window(images.shape, filter.shape[:2], **sliding))
+    window = Window(images.shape, filter.shape[:2], **sliding)
+    if strips.suits(images.shape, window):
+        return strips.correlate(images, filter, window)
+    result = np.empty((len(images), *window.stops, filter.shape[3]), images.dtype)
+    weights = as_matrix(filter)
+    for part, unfolded in _unfold(images, window):
+        np.matmul(unfolded, weights, out=as_matrix(result[part]))
+    return result
 
 
 def _conv2d_rule(
@@ -164,13 +158,13 @@ def _backprop_input(sizes: Array, filter: Array, grad: Array, **sliding: Any) ->
     """Each stop of the window hands its gradient back, through the filter, to what it saw."""
     shape = as_ints(sizes)
     window = Window(shape, filter.shape[:2], **sliding)
-    if max(window.strides) == 1 and shape[3] > _FEW_CHANNELS:  # which is itself a convolution
-        return _correlate(grad, filter[::-1, ::-1].swapaxes(2, 3), _turned_round(window, shape))
-    result, weights = np.empty(shape, grad.dtype), _as_matrix(filter)
+    if strips.suits(shape, window):
+        return strips.backprop_input(shape, filter, grad, window)
+    result, weights = np.empty(shape, grad.dtype), as_matrix(filter)
     for part in batches(shape[0], math.prod(window.stops) * len(weights), _UNFOLDED_AT_ONCE):
-        stops, rows = grad[part].shape[:3], _as_matrix(grad[part])
+        stops, rows = grad[part].shape[:3], as_matrix(grad[part])
         padded_shape = window.padded_shape(result[part].shape)
-        if shape[3] <= _FEW_CHANNELS:
+        if shape[3] <= FEW_CHANNELS:
             unfolded = weights.dot(rows.T).T
             zeros = np.moveaxis(np.zeros(padded_shape[3:] + padded_shape[:3], grad.dtype), 0, 3)
         else:
@@ -178,16 +172,6 @@ def _backprop_input(sizes: Array, filter: Array, grad: Array, **sliding: Any) ->
         shares = unfolded.reshape(stops + filter.shape[:3]).transpose(3, 4, 0, 1, 2, 5)
         result[part] = window.add_back(shares, zeros)
     return result
-
-
-def _turned_round(window: Window, shape: Sizes) -> Window:
-    """The window that goes from the results of `window` back to images of `shape`."""
-    back = Window(shape, window.cells, window.strides, "SAME", window.dilations)
-    back.margins = [
-        (sum(whole) - before, sum(whole) - after)
-        for whole, (before, after) in zip(back.margins, window.margins, strict=True)
-    ]
-    return back
 
 
 def _check_fit(images: Spec, filter: Spec, grad: Spec, attrs: dict[str, Any]) -> None:
@@ -215,9 +199,12 @@ _define_convolution(
 
 
 def _backprop_filter(images: Array, sizes: Array, grad: Array, **sliding: Any) -> Array:
+    window = Window(images.shape, as_ints(sizes)[:2], **sliding)
+    if strips.suits(images.shape, window):
+        return strips.backprop_filter(images, grad, window)
     total = np.zeros(as_ints(sizes), grad.dtype)
-    for part, unfolded in _unfold(images, Window(images.shape, total.shape[:2], **sliding)):
-        total += np.matmul(unfolded.T, _as_matrix(grad[part])).reshape(total.shape)
+    for part, unfolded in _unfold(images, window):
+        total += np.matmul(unfolded.T, as_matrix(grad[part])).reshape(total.shape)
     return total
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,6 +15,9 @@ from minigrad.ops.shaping import transpose
 
 # One number for each axis of a batch of images: [batch, rows, columns, channels].
 Sizes = tuple[int, ...]
+
+# NumPy is slow over short runs of memory. With so few channels, work along the images' rows.
+FEW_CHANNELS = 3
 
 TO_CHANNELS_LAST, TO_CHANNELS_FIRST = [0, 2, 3, 1], [0, 3, 1, 2]
 
@@ -79,15 +83,21 @@ class Window:
         dilations: Sizes = (1, 1, 1, 1),
     ) -> None:
         self.cells, self.strides, self.dilations = tuple(cells), strides, dilations
+        self._shape, self._padding = shape, padding
+        self._reach = {axis: span(cells[axis - 1], dilations[axis]) for axis in (1, 2)}
         self.stops: list[int] = []
         #: The padding before and after the rows, and the columns. An odd cell goes after.
         self.margins: list[tuple[int, int]] = []
-        for axis in (1, 2):
-            reach = span(cells[axis - 1], dilations[axis])
+        for axis, reach in self._reach.items():
             count = stops(shape[axis], reach, strides[axis], padding)
             overhang = max(0, (count - 1) * strides[axis] + reach - shape[axis])
             self.stops.append(count)
             self.margins.append((overhang // 2, overhang - overhang // 2))
+        self.top = self.margins[0][0]
+
+    def one_row(self) -> Window:
+        """The window that slides across as this one does, but is one row high."""
+        return Window(self._shape, (1, self.cells[1]), self.strides, self._padding, self.dilations)
 
     def padded_shape(self, shape: Sizes) -> Sizes:
         return shape[0], shape[1] + sum(self.margins[0]), shape[2] + sum(self.margins[1]), shape[3]
@@ -109,18 +119,28 @@ class Window:
         image, row, column, channel = padded.strides
         between_cells = row * self.dilations[1], column * self.dilations[2]
         between_stops = row * self.strides[1], column * self.strides[2]
-        shape = (*self.cells, len(padded), *self.stops, padded.shape[3])
+        # Counted from the array itself, since `as_strided` checks no bounds.
+        down, across = (
+            len(range(0, padded.shape[axis] - self._reach[axis] + 1, self.strides[axis]))
+            for axis in (1, 2)
+        )
+        shape = (*self.cells, len(padded), down, across, padded.shape[3])
         return as_strided(padded, shape, (*between_cells, image, *between_stops, channel))
 
     def add_back(self, shares: Array, zeros: Array) -> Array:
         """The opposite of `views`: add what each cell holds onto padded images of zeros."""
         views = self.views(zeros)
-        if all(span(self.cells[i], self.dilations[1 + i]) <= self.strides[1 + i] for i in (0, 1)):
+        if all(reach <= self.strides[axis] for axis, reach in self._reach.items()):
             views[...] = shares  # the windows do not overlap
         else:
             for cell in np.ndindex(self.cells):
                 np.add(views[cell], shares[cell], out=views[cell])
         return self.unpadded(zeros)
+
+
+def as_matrix(x: Array, row_axes: int = 3) -> Array:
+    """`x` with its first few axes as the rows, and the others as the columns."""
+    return x.reshape(math.prod(x.shape[:row_axes]), math.prod(x.shape[row_axes:]))
 
 
 def batches(count: int, elements_each: int, elements_at_once: int) -> list[slice]:

@@ -27,6 +27,13 @@ def test_it_says_which_input_and_element_is_off(tape):
     with pytest.raises(tf.GradientMismatch, match=r"order 1 for input 1 .* element \(1, 2\)") as e:
         tf.check_gradients(wrong, [X, Y], tape=tape)
     assert (e.value.order, e.value.input, e.value.element) == (1, 1, (1, 2))
+    assert "(1, 2) of output 0 a slope of 6.006, but finite differences give 6." in str(e.value)
+
+
+def test_a_gradient_that_is_right_only_for_weights_of_one_is_reported_as_a_sum():
+    wrong = tf.custom_gradient(lambda x: (2 * x, lambda grad: 2 * grad * grad))
+    with pytest.raises(tf.GradientMismatch, match="a randomly weighted sum of the outputs"):
+        tf.check_gradients(wrong, [X])
 
 
 @both_ways

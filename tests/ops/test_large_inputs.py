@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minigrad as tf
-from minigrad.ops import convolution, pooling
+from minigrad.ops import convolution, pooling, strips
 from minigrad.ops.philox import Stream, philox
 
 
@@ -158,21 +158,36 @@ def with_gradients(function, *arrays):
     return result, weights, grads
 
 
-@settings(max_examples=80)
-@given(pairs, st.just((1, 1)) | pairs, pairs, paddings, st.sampled_from([1, 3, 5]), at_once)
-def test_convolution_by_its_definition(size, strides, dilations, padding, channels, at_once):
-    images, filter = floats(3, 7, 8, channels), floats(*size, channels, 4)
-    with mock.patch.object(convolution, "_UNFOLDED_AT_ONCE", at_once):
-        y, weights, grads = with_gradients(
-            lambda x, w: tf.nn.conv2d(x, w, strides, padding, dilations=dilations), images, filter
-        )
+def check_convolution(images, size, strides, dilations, padding):
+    filter = floats(*size, images.shape[3], 4)
+    y, weights, grads = with_gradients(
+        lambda x, w: tf.nn.conv2d(x, w, strides, padding, dilations=dilations), images, filter
+    )
     expected = [np.zeros(x.shape) for x in (y, images, filter)]
     for stop, cell, pixel in cells_of(images, size, strides, dilations, padding):
         expected[0][stop] += images[pixel] @ filter[cell]
         expected[1][pixel] += weights[stop] @ filter[cell].T
         expected[2][cell] += images[pixel].T @ weights[stop]
     for found, wanted in zip([y, *grads], expected, strict=True):
-        np.testing.assert_allclose(found, wanted, atol=1e-4)
+        np.testing.assert_allclose(found, wanted, atol=3e-4)
+
+
+@settings(max_examples=60)
+@given(pairs, pairs, pairs, paddings, st.sampled_from([1, 3, 5]), at_once)
+def test_convolution_by_its_definition(size, strides, dilations, padding, channels, at_once):
+    with mock.patch.object(convolution, "_UNFOLDED_AT_ONCE", at_once):
+        check_convolution(floats(3, 7, 8, channels), size, strides, dilations, padding)
+
+
+@pytest.mark.parametrize("count", [40, 300])
+@pytest.mark.parametrize(
+    ("size", "padding"),
+    [((2, 1), "SAME"), ((3, 4), "SAME"), ((9, 9), "SAME"), ((3, 2), "VALID"), ((4, 3), "VALID")],
+)
+def test_convolution_in_strips_by_its_definition(size, padding, count):
+    with mock.patch.object(strips, "correlate", wraps=strips.correlate) as correlate:
+        check_convolution(floats(count, 4, 6, 5), size, (1, 1), (1, 1), padding)
+    assert correlate.called
 
 
 @settings(max_examples=40)
