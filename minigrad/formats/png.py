@@ -10,6 +10,7 @@ import numpy as np
 from minigrad.core.dtypes import Array
 
 COLOR_TYPES = {1: 0, 3: 2, 4: 6}  # by the number of channels: gray, RGB, RGB with alpha
+_WORTH_COMPRESSING = 4096  # bytes; below this, setting up the compressor takes most of the time
 
 
 def encode(pixels: Array) -> bytes:
@@ -19,7 +20,7 @@ def encode(pixels: Array) -> bytes:
     rows[:, 1:] = pixels.reshape(height, -1)
     chunks = [
         b"IHDR" + struct.pack(">IIBB3x", width, height, 8, COLOR_TYPES[channels]),
-        b"IDAT" + zlib.compress(rows.data, level=1),
+        b"IDAT" + zlib.compress(rows.data, level=1 if rows.size > _WORTH_COMPRESSING else 0),
         b"IEND",
     ]
     return b"\x89PNG\r\n\x1a\n" + b"".join(

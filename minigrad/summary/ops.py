@@ -128,24 +128,26 @@ def image(
     return _summary("ImageSummary", name, tensor, collections, family, max_images=int(max_outputs))
 
 
-def _to_pixels(picture: Array) -> Array:
-    if picture.dtype == np.uint8:
-        return picture
-    picture = picture.astype(np.float32)
-    is_bad = ~np.isfinite(picture).all(axis=-1)
-    picture[is_bad] = 0
-    low, high = picture.min(), np.abs(picture).max()
-    reach, middle = (127, 128) if low < 0 else (255, 0)
-    pixels: Array = (picture * (reach / high if high >= 1e-6 else 0) + middle).astype(np.uint8)
-    pixels[is_bad] = _NOT_FINITE[: picture.shape[-1]]
+def _to_pixels(batch: Array) -> Array:
+    """Each image is scaled on its own."""
+    if batch.dtype == np.uint8:
+        return batch
+    batch, each = batch.astype(np.float32), (1, 2, 3)
+    is_bad = ~np.isfinite(batch).all(axis=-1)
+    batch[is_bad] = 0
+    is_signed = batch.min(each, keepdims=True) < 0
+    largest = np.abs(batch).max(each, keepdims=True)
+    batch *= np.where(is_signed, np.float32(127), 255) / np.where(largest < 1e-6, np.inf, largest)
+    pixels: Array = (batch + is_signed * np.float32(128)).astype(np.uint8)
+    pixels[is_bad] = _NOT_FINITE[: batch.shape[-1]]
     return pixels
 
 
 def _images(tag: Array, batch: Array, max_images: int) -> Array:
     _, height, width, channels = batch.shape
     values = []
-    for number, picture in enumerate(batch[:max_images]):
-        data = png.encode(_to_pixels(picture))
+    for number, picture in enumerate(_to_pixels(batch[:max_images])):
+        data = png.encode(picture)
         shown = Summary.Image(
             height=height, width=width, colorspace=channels, encoded_image_string=data
         )

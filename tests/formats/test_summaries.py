@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from formats.exchange import pixels_of
 
 import minigrad as tf
 from minigrad.formats.show import describe
@@ -31,6 +32,13 @@ def test_collections():
     merges = [tf.summary.merge_all(*args) for args in [(), ("apart",), ("summaries", "inner")]]
     tags = [[value.tag for value in computed(merged)] for merged in merges]
     assert tags == [["a", "inner/c"], ["b"], ["inner/c"]]
+
+
+def test_a_large_image_is_compressed_without_loss():
+    pixels = (np.arange(40 * 50 * 3) % 200).astype(np.uint8).reshape(1, 40, 50, 3)
+    data = computed(tf.summary.image("i", pixels))[0].image.encoded_image_string
+    assert len(data) < pixels.size / 2
+    assert (pixels_of(data, 40)[1:, 3:] == pixels.reshape(40, -1)).all()
 
 
 def test_a_histogram_of_nothing():
