@@ -200,6 +200,6 @@ def _pin_down(
             given = written(one_hot)
             error = np.nan_to_num(abs(given - slope[index]), nan=np.inf)
             if error > worst:
-                worst, found, measured = error, given, slope[index]
+                worst, found, measured = error, given, float(slope[index])
                 entry = f"element {index} of output {output}"
     return f"it gives {entry} a slope of {found:.6g}, but finite differences give {measured:.6g}"

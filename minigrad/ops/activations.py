@@ -198,7 +198,8 @@ def _along(op_type: str, logits: TensorLike, axis: int | None, name: str | None)
 
 def softmax_parts(logits: Array) -> tuple[Any, Any, Any]:
     """The logits less their maximum, so that exp cannot overflow; its exp; and the sum of that."""
-    logits = for_short_rows(logits)
+    # Most logits come from `matmul`, by columns already: only for very many is it worth a look.
+    logits = for_short_rows(logits, fewest_rows=1 << 14)
     shifted = logits - np.maximum.reduce(logits, axis=-1, keepdims=True, initial=-np.inf)
     exps = np.exp(shifted)
     return shifted, exps, sum_over(exps, (logits.ndim - 1,), keep_dims=True)

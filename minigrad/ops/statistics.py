@@ -46,7 +46,8 @@ def _running(ufunc: np.ufunc, x: Array, axis: Array, exclusive: bool, reverse: b
     if exclusive:
         target[:1] = ufunc.identity
         source, target = source[:-1], target[1:]
-    if source[:1].size >= _WIDE_ROW and int(axis) % x.ndim < x.ndim - 1:
+    is_last_axis = int(axis) in (-1, x.ndim - 1)
+    if source[:1].size >= _WIDE_ROW and not is_last_axis:
         target[0] = source[0]  # NumPy would go down each column in turn, against the cache
         for row in range(1, len(source)):
             ufunc(target[row - 1], source[row], out=target[row])

@@ -13,7 +13,7 @@ from minigrad.core.dtypes import Array
 # Past this many terms, NumPy's pairwise sum is both quicker and more exact than a dot product.
 _LONGEST_DOT = 4096
 _MOST_ONES_KEPT = 1 << 16
-_MANY_ROWS, _FEW_COLUMNS = 512, 32
+_FEW_COLUMNS = 32
 
 
 @lru_cache(maxsize=64)
@@ -37,10 +37,14 @@ def highest(dtype: np.dtype[Any]) -> float:
     return np.inf if dtype.kind == "f" else np.iinfo(dtype).max
 
 
-def for_short_rows(x: Array) -> Array:
+def for_short_rows(x: Array, fewest_rows: int = 512) -> Array:
     """`x`, laid out by columns if it has many short rows, each of which NumPy would pay for."""
-    if x.ndim > 1 and 1 < x.shape[-1] <= _FEW_COLUMNS and x.size >= _MANY_ROWS * x.shape[-1]:
-        return np.moveaxis(np.ascontiguousarray(np.moveaxis(x, -1, 0)), 0, -1)
+    if x.ndim > 1 and 1 < x.shape[-1] <= _FEW_COLUMNS and x.size >= fewest_rows * x.shape[-1]:
+        return (
+            np.asfortranarray(x)
+            if x.ndim == 2
+            else np.moveaxis(np.moveaxis(x, -1, 0).copy(), 0, -1)
+        )
     return x
 
 

@@ -47,7 +47,7 @@ CLOSE = {
         floats(90, 800, 3) + 1,
     ),
     "sum of columns": (lambda x: tf.reduce_sum(x, -1), lambda x: x.sum(-1), TALL),
-    "softmax of short rows": (tf.nn.softmax, softmax, TALL),
+    "softmax of short rows": (tf.nn.softmax, softmax, floats(3, 6000, 4)),
     "cumsum of wide rows": (lambda x: tf.cumsum(x, 1), lambda x: x.cumsum(1), WIDE),
     "cumprod backward": (
         lambda x: tf.cumprod(x, exclusive=True, reverse=True),
@@ -76,7 +76,7 @@ EXACT = {
     "where": (tf.where, np.where, floats(80, 81) > 0, ODD, floats(80, 81)),
     "where, broadcast": (tf.where_v2, np.where, floats(80, 81) > 0, ODD[0, 2], ODD[1]),
     "where, widened": (tf.where_v2, np.where, floats(70, 70, 1) > 0, ints(-9, 9, 2), np.int32(-1)),
-    "max of short rows": (lambda x: tf.reduce_max(x, -1), lambda x: x.max(-1), TALL),
+    "max of short rows": (lambda x: tf.reduce_max(x, -1), lambda x: x.max(-1), floats(600, 7)),
     "min of short rows": (lambda x: tf.reduce_min(x, 2), lambda x: x.min(2), TALL),
     "top_k": (lambda x: tf.nn.top_k(x, 3)[1], lambda x: np.argsort(-x)[..., :3], WIDE),
     "top_k with ties": (
