@@ -20,7 +20,7 @@ def use_scalars(program: Program) -> None:
         if not isinstance(ufunc, np.ufunc) or not any(map(is_lone, call.args)):
             return None
         dims = call.results[0].dims
-        if not all(shapes.is_full(x.dims) for x in call.args):
+        if not all(shapes.is_full(x.dims) for x in [*call.args, *call.results]):
             return None
         operands = [as_scalar(program, x) if x.size == 1 and x.dims else x for x in call.args]
         return [Traced(program, call_ufunc(program, ufunc, *operands)).reshape(dims).value]
