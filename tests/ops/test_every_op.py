@@ -50,6 +50,7 @@ def on_examples(check):
     @example(Example(sizes=(0, 2), known="shapes", seed=2))  # empty
     @example(Example(sizes=(2, 0), known="nothing", seed=3))
     @example(Example(sizes=(1,), rank=0, seed=4))  # scalars
+    @example(Example(sizes=(1,), rank=1, known="ranks", seed=0))  # one element, which broadcasts
     @example(Example(sizes=(2, 2, 1), rank=3, known="nothing", seed=5))
     def run(drawn):
         check(drawn)
