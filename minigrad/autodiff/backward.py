@@ -48,7 +48,7 @@ def backpropagate(
             grads = [None if y in stops else total(y) for y in op.outputs]
             for x, grad in zip(op.inputs, _apply_rule(op, grads), strict=True):
                 if x in depends_on_xs:
-                    grad = grad() if callable(grad) else grad
+                    grad = grad() if callable(grad) else grad  # a rule may wait to be asked
                     if grad is not None:
                         parts[x].append(_labelled(_checked(grad, x, op), x))
     results = []
@@ -64,7 +64,8 @@ def ops_downstream_of(
     """The ops and tensors that `xs` affect smoothly: no others can pass a gradient back."""
     reached, path = {x for x in xs if x.dtype.is_floating}, []
     for op in ops:
-        if not reached.isdisjoint(op.inputs) and not isinstance(op.op_def.gradient, str):
+        is_flat = isinstance(op.op_def.gradient, str)  # a sentence on why it has no gradient
+        if not is_flat and not reached.isdisjoint(op.inputs):
             path.append(op)
             reached.update([y for y in op.outputs if y.dtype.is_floating])
     return path, reached

@@ -7,8 +7,10 @@ from typing import Any
 from minigrad.autodiff.backward import backpropagate, fill_unconnected, seed_for
 from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import get_default_graph, name_scope
+from minigrad.core.graph import Graph
+from minigrad.core.registry import OPS
 from minigrad.core.shapes import size_of
-from minigrad.core.tensor import Tensor
+from minigrad.core.tensor import Operation, Tensor
 from minigrad.core.walk import ancestors
 from minigrad.ops.joining import concat, stack
 from minigrad.ops.shaping import reshape, shape
@@ -41,14 +43,32 @@ def gradients(
         if get_default_graph().is_eager:
             raise RuntimeError("tf.gradients needs a graph. In eager mode, use tf.GradientTape.")
         ys = [convert_to_tensor(y) for y in ys]
-        graph = ys[0].graph if ys else get_default_graph()
-        sources = [graph.capture(source_of(x)) for x in xs]
-        stops = {graph.capture(source_of(x)) for x in as_list(stop_gradients)}
+        sources, stops = list(map(source_of, xs)), set(map(source_of, as_list(stop_gradients)))
+        for x in sources:
+            get_default_graph().capture(x)  # refuses a tensor of some other graph
         seeds = [
             (y, seed_for(y, w)) for y, w in zip(ys, weights, strict=True) if y.dtype.is_floating
         ]
-        grads = backpropagate(ancestors(ys, control=False), seeds, sources, stops)
+        grads = backpropagate(_ops_behind(ys), seeds, sources, stops)
         return fill_unconnected(grads, sources, unconnected_gradients)
+
+
+def _ops_behind(ys: list[Tensor]) -> list[Operation]:
+    """The ops that `ys` come from, in order. Inside a branch or function they go on outside."""
+    graph: Graph | None = get_default_graph()
+    ops: list[Operation] = []
+    while graph is not None and not graph.is_eager:
+        doors = [_door(graph, outer, inner) for inner, outer in graph.stands_for.items()]
+        ops = doors + ancestors([y for y in ys if y.graph is graph], control=False) + ops
+        ys, graph = [*ys, *graph.stands_for.values()], graph.outer
+    return ops
+
+
+def _door(graph: Graph, outer: Tensor, inner: Tensor) -> Operation:
+    """For the backward walk alone, an op from an outer tensor to its stand-in."""
+    op = Operation(graph, OPS["Identity"], [outer], {})
+    op.outputs = [inner]
+    return op
 
 
 def as_list(items: Any) -> list[Any]:

@@ -63,7 +63,7 @@ class Body:
         self.sources = {}
 
 
-def call(bodies: Sequence[Body], predicate: Tensor | None, name: str) -> Operation:
+def call(bodies: Sequence[Body], predicate: Tensor | None, name: str, **record: Any) -> Operation:
     """Add the op that runs `bodies[0]`, or `bodies[1]` if there is a predicate and it is false."""
     graph = get_default_graph()
     updated = [
@@ -78,6 +78,8 @@ def call(bodies: Sequence[Body], predicate: Tensor | None, name: str) -> Operati
         _CALL if predicate is None else _IF,
         signature=" ".join(["variable:&any"] * len(updated) + ["inputs:any*"]),
         side_effects=any(op.op_def.side_effects for body in bodies for op in body.ops),
+        takes_uninitialized=0 if predicate is None else len(inputs) - 1,
+        **record,
     )
     with graph.control_dependencies([op for body in bodies for op in body.graph.outer_waits]):
         return add_op(graph, op_def, inputs, {"bodies": bodies, "updates": len(updated)}, name)
@@ -114,10 +116,10 @@ class _Sessions:
 def _kernel(kept: _Sessions, *inputs: Array, bodies: Sequence[Body], updates: int) -> list[Any]:
     taken = 0 if len(bodies) == 1 or inputs[-1] else 1
     body, session = bodies[taken], kept.sessions[taken]
-    given = {inner: inputs[position] for inner, position in body.position_of.items()}
-    variables = [inner for inner in given if inner in body.updated]
+    given = {x: inputs[place] for x, place in body.position_of.items() if inputs[place] is not None}
+    variables = [inner for inner in body.position_of if inner in body.updated]
     if variables:
-        session.load({inner: given.pop(inner) for inner in variables})
+        session.load({inner: given.pop(inner) for inner in variables if inner in given})
     fetched = session.run([*variables, *body.results, *body.saved, *body.graph.effects], given)
     outputs, values = list(inputs[:updates]), iter(fetched)
     for inner in variables:
@@ -156,7 +158,7 @@ class _GradientGraph(SubGraph):
         return self._again[tensor]
 
 
-def _gradient(op: Operation, *grads: Tensor | None) -> list[Tensor | None]:
+def gradient_of_call(op: Operation, *grads: Tensor | None) -> list[Tensor | None]:
     """The same kind of op again, holding the gradient of each body."""
     bodies: Sequence[Body] = op.attrs["bodies"]
     graphs, found = [], []
@@ -204,7 +206,7 @@ _IF, _CALL = (
         "inputs:any*",
         kernel=_kernel,
         rule=_rule,
-        gradient=_gradient,
+        gradient=gradient_of_call,
         state=_Sessions,
         trusted=False,
     )

@@ -13,9 +13,11 @@ from minigrad.core import dtypes, nest
 from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import control_dependencies, get_default_graph, name_scope
 from minigrad.core.tensor import Operation, TensorLike
-from minigrad.ops.arithmetic import add_n
+from minigrad.ops.joining import stack
+from minigrad.ops.reductions import reduce_sum
 from minigrad.ops.rules import either_keyword
-from minigrad.ops.shaping import cast, identity
+from minigrad.ops.searching import argmax
+from minigrad.ops.shaping import cast, identity, reshape
 
 __all__ = ["case", "cond"]
 
@@ -72,20 +74,11 @@ def _trace(branch: Branch, label: str, strict: bool) -> tuple[Any, Body]:
     outer = get_default_graph()
     graph = OrderedGraph(outer) if isinstance(outer, OrderedGraph) else SubGraph(outer)
     with graph.tracing(), name_scope(label):
-        returned = _with_sorted_keys(_unwrapped(branch(), strict))
+        returned = _unwrapped(branch(), strict)
         if returned is None:
             raise ValueError("Each branch of cond must return something; tf.no_op() will do.")
         results = [graph.as_result(leaf) for leaf in nest.flatten(returned) if leaf is not None]
     return returned, Body(graph, results)
-
-
-def _with_sorted_keys(returned: Any) -> Any:
-    """So that two dicts with the same keys have their leaves in the same order."""
-    if type(returned) is dict:
-        return {key: _with_sorted_keys(returned[key]) for key in sorted(returned)}
-    if type(returned) in (list, tuple):
-        return type(returned)(map(_with_sorted_keys, returned))
-    return returned
 
 
 def _check_alike(if_true: Any, if_false: Any, then_body: Body, else_body: Body) -> None:
@@ -100,7 +93,7 @@ def _check_alike(if_true: Any, if_false: Any, then_body: Body, else_body: Body) 
 
 def _layout(returned: Any) -> Any:
     if isinstance(returned, dict):
-        return [(key, _layout(item)) for key, item in returned.items()]
+        return {key: _layout(item) for key, item in returned.items()}
     return list(map(_layout, returned)) if isinstance(returned, list | tuple) else returned is None
 
 
@@ -114,12 +107,21 @@ def case(
     """What the first function with a true predicate builds, or else what `default` builds."""
     pairs = list(pred_fn_pairs.items() if isinstance(pred_fn_pairs, dict) else pred_fn_pairs)
     with name_scope(name, "case", [pred for pred, _ in pairs]):
-        count = add_n([cast(pred, dtypes.int32) for pred, _ in pairs])
+        truths = stack([reshape(cast(pred, dtypes.int32), []) for pred, _ in pairs] + [1])
+        count, branches = reduce_sum(truths) - 1, [branch for _, branch in pairs]
         checks = [Assert(count <= 1, ["More than one case is true."])] if exclusive else []
         if default is None:
             checks.append(Assert(count > 0, ["No case is true, and there is no default."]))
-            default = pairs.pop()[1]
-        for pred, branch in reversed(pairs):
-            default = partial(cond, pred, branch, default, strict)
+        first = argmax(truths)
+
+        def choose(among: list[Branch], start: int) -> Any:
+            """By halves, so that many cases do not nest deeply."""
+            half = len(among) // 2
+            if not half:
+                return _unwrapped(among[0](), strict)
+            lower = partial(choose, among[:half], start)
+            upper = partial(choose, among[half:], start + half)
+            return cond(first < start + half, lower, upper, strict)
+
         with control_dependencies(checks):
-            return default()
+            return choose(branches + ([] if default is None else [default]), 0)

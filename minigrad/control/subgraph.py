@@ -30,6 +30,9 @@ class SubGraph(Graph):
         self.outer_waits: list[Any] = []
         #: Ops that must run although no result depends on them.
         self.effects: list[Operation] = []
+        #: Eager mode has no session to keep these in from one call of this graph to the next.
+        self.streams: dict[Operation, Any] = {}
+        self.kept_by_eager_call: Any = None
 
     @contextmanager
     def tracing(self) -> Iterator[None]:
@@ -48,6 +51,9 @@ class SubGraph(Graph):
         if variable is not None and tensor.op.type == "Identity":  # `w/read`: read it in here
             ref = self.capture(variable.outputs[0])
             return add_op(self, OPS["Identity"], [ref], {}, "read").outputs[0]
+        if variable is not None and tensor.op is not variable:  # what an update yields
+            self.outer_waits.append(tensor.op)
+            return self.capture(variable.outputs[0])
         outside = self.outer.capture(tensor)
         if outside not in self._stand_ins:
             with self.control_dependencies(None):

@@ -17,7 +17,8 @@ from minigrad.core.tensor import Operand, Operation, Tensor, TensorLike
 @registered
 def apply(op_type: str, *args: TensorLike, name: str | None = None, **attrs: Any) -> Tensor:
     """Add an op to the graph, and return its first output."""
-    return (get_default_graph().build_op or build_op)(op_type, args, attrs, name).outputs[0]
+    build = get_default_graph().build_op or build_op  # only eager mode has a way of its own
+    return build(op_type, args, attrs, name).outputs[0]
 
 
 def apply_op(op_type: str, *args: TensorLike, name: str | None = None, **attrs: Any) -> Operation:
@@ -98,6 +99,7 @@ def _convert(value: TensorLike, dtype: DType | None, name: str) -> Tensor:
 
 
 def _convert_inputs(op_def: OpDef, args: Sequence[Any]) -> tuple[list[Input], list[Tensor]]:
+    """A literal takes the dtype of a tensor that shares its type, or else of the first literal."""
     given: list[tuple[Input, str, Any]] = []
     for slot, arg in zip(op_def.inputs, args, strict=True):
         if slot.is_list:

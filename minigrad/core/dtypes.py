@@ -99,6 +99,7 @@ _SPELLINGS: dict[Any, DType] = {
     **{dtype.as_datatype_enum: dtype for dtype in _BY_NAME.values()},
     **{dtype.as_numpy_dtype: dtype.base_dtype for dtype in _BY_NAME.values()},
     **{"half": float16, "float": float32, "double": float64, float: float32, bool: bool_},
+    **{np.longlong: int64, np.ulonglong: uint64},
     **dict.fromkeys([object, np.bytes_, np.str_], string),
 }
 _BY_NUMPY = {dtype.numpy: dtype.base_dtype for dtype in _BY_NAME.values()}

@@ -22,6 +22,12 @@ class UnknownError(OpError):
     """A failure of no other kind."""
 
 
+class CancelledError(OpError):
+    """Never raised here, but scripts name it."""
+
+    error_code = 1
+
+
 class InvalidArgumentError(OpError):
     """An op was given values that it cannot work on."""
 
@@ -68,6 +74,12 @@ class UnimplementedError(OpError):
     """The op exists in TensorFlow, but minigrad cannot run it."""
 
     error_code = 12
+
+
+class InternalError(OpError):
+    """Never raised here, but scripts name it."""
+
+    error_code = 13
 
 
 class DataLossError(OpError):

@@ -66,7 +66,7 @@ class Graph:
         if self.finalized:
             raise RuntimeError("This graph is finalized, so no op can be added to it.")
         op = Operation(self, op_def, tuple(map(self.capture, inputs)), attrs)
-        op.name = name[:-1] if name.endswith("/") else self.unique_name(name)
+        op.name = self.scope_for(name)[:-1]
         op.line, op.forward = user_line(), self.building.forward
         op.control_inputs = list(self.building.control_inputs)
         try:
@@ -139,6 +139,8 @@ class Graph:
 
     def scope_for(self, name: str | None) -> str:
         """The prefix that `name_scope(name)` gives: None is the top, and "a/" is used as it is."""
+        if not (name is None or isinstance(name, str)):
+            raise TypeError(f"A name is text, not {name!r}. Is there one argument too many?")
         return (name or "") if not name or name.endswith("/") else self.unique_name(name) + "/"
 
     def name_scope(self, name: str | None) -> Any:
@@ -186,6 +188,8 @@ class Graph:
         return self._ops[name]
 
     def get_tensor_by_name(self, name: str) -> Tensor:
+        if not isinstance(name, str):
+            raise TypeError(f"A tensor's name is text, such as 'x:0', not {name!r}.")
         op_name, _, index = name.partition(":")
         if not index.isdecimal():
             raise ValueError(f"{name!r} is not a tensor's name, which looks like '{op_name}:0'.")

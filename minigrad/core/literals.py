@@ -9,6 +9,8 @@ import numpy as np
 
 from minigrad.core import dtypes
 from minigrad.core.dtypes import Array, DType, as_dtype
+from minigrad.core.graph import defaults
+from minigrad.core.shapes import TensorShape
 
 # For each kind of dtype, the kinds of Python value that may become it. A float is never an int.
 _ACCEPTS = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
@@ -29,7 +31,7 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
     """A new array for `value`.
 
     NumPy values keep their dtype unless one is asked for. Python floats become float32, and ints
-    int32 if they fit.
+    int32 if they fit. So do those in a list of NumPy values, except in eager mode.
     """
     if type(value) in (float, int) and dtype is not None and dtype.is_floating and abs(value) < 6e4:
         return np.array(value, dtype.numpy)  # the commonest case, and too small to overflow
@@ -41,7 +43,8 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
     if array.dtype.kind in "OSU" and dtype in (None, dtypes.string):
         return to_strings(value)
     if dtype is None:
-        dtype = as_dtype(array.dtype) if from_numpy else _dtype_of_literal(array)
+        keeps_dtype = from_numpy or (_is_eager() and _holds_numpy(value))
+        dtype = as_dtype(array.dtype) if keeps_dtype else _dtype_of_literal(array)
     accepted = _ACCEPTS.get(dtype.numpy.kind, "")
     if array.size and array.dtype.kind not in ("biufcO" if from_numpy and accepted else accepted):
         raise TypeError(
@@ -55,7 +58,19 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
     return converted
 
 
+def _is_eager() -> bool:
+    return bool(defaults.graphs) and defaults.graphs[-1].is_eager
+
+
+def _holds_numpy(value: Any) -> bool:
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return isinstance(value, np.ndarray | np.generic)
+
+
 def _as_plain_array(value: Any) -> Array:
+    if isinstance(value, TensorShape) and value.is_fully_defined():
+        return np.array(value.as_list(), np.int64)
     try:
         array = np.asarray(value)
     except ValueError:

@@ -8,10 +8,18 @@ from typing import Any
 
 
 def flatten(structure: Any) -> list[Any]:
-    """The leaves, from left to right."""
+    """The leaves, from left to right, and in a dict by key."""
     if isinstance(structure, (list, tuple)):
         return [leaf for item in structure for leaf in flatten(item)]
-    return flatten(list(structure.values())) if isinstance(structure, Mapping) else [structure]
+    if isinstance(structure, Mapping):
+        return flatten([structure[key] for key in keys_in_order(structure)])
+    return [structure]
+
+
+def keys_in_order(mapping: Mapping[Any, Any]) -> list[Any]:
+    """Sorted, so that two dicts with the same keys pair up; as they come if they have no order."""
+    is_sortable = any(all(isinstance(key, kind) for key in mapping) for kind in (str, int))
+    return sorted(mapping) if is_sortable else list(mapping)
 
 
 def pack_sequence_as(structure: Any, flat_sequence: Iterable[Any]) -> Any:
@@ -24,7 +32,8 @@ def map_structure(func: Callable[[Any], Any], structure: Any) -> Any:
     """Apply `func` to each leaf, and keep the containers and their types."""
     kind: Any = type(structure)
     if isinstance(structure, Mapping):
-        pairs = {key: map_structure(func, item) for key, item in structure.items()}
+        pairs = dict.fromkeys(structure)
+        pairs.update({key: map_structure(func, structure[key]) for key in keys_in_order(structure)})
         if isinstance(structure, defaultdict):
             return kind(structure.default_factory, pairs)
         return kind(pairs)

@@ -19,6 +19,7 @@ class Spec:
     """What is known about a value: its dtype, its shape, and perhaps the value itself.
 
     A partly known value, such as the shape `[?, 3]`, is an object array with None in its gaps.
+    In a run all is known, so the interpreter passes values about as Specs too.
     """
 
     def __init__(self, dtype: DType, dims: Dims, known: Array | None = None) -> None:
@@ -60,7 +61,11 @@ class Input(NamedTuple):
 
 @dataclass(eq=False)
 class OpDef:
-    """Everything that minigrad knows about one type of op."""
+    """Everything that minigrad knows about one type of op.
+
+    The kernel, the rule and the gradient are what matter. The fields after them tell the compiler
+    what it may do, and can wait for a second reading.
+    """
 
     type: str
     signature: str
@@ -84,8 +89,8 @@ class OpDef:
     strict_shapes: bool = False
     #: The kernel raises for some values, such as an index out of range, so it is never skipped.
     refuses_values: bool = False
-    #: The first input may be a variable with no value yet, which the kernel gets as None.
-    takes_uninitialized: bool = False
+    #: So many of the first inputs may be variables with no value yet, which arrive as None.
+    takes_uninitialized: int = 0
     #: The kernel only moves elements about, so it also works on partly known values.
     rearranges: bool = False
     #: Positions of the inputs for which `f(c * x) == c * f(x)`.
@@ -115,7 +120,10 @@ class OpDef:
         return outputs if isinstance(outputs, list) else [outputs]
 
     def foresee(self, inputs: Sequence[Spec], attrs: dict[str, Any]) -> list[Spec]:
-        """Like `infer`, and also the outputs' values where they may be shapes or axes."""
+        """Like `infer`, and also the outputs' values where they may be shapes or axes.
+
+        That is how `reshape(x, [tf.shape(x)[0], 3])` comes to know that it has the shape `(?, 3)`.
+        """
         outputs = self.infer(inputs, attrs)
         is_fixed = self.pure and self.trusted and inputs and self.type != "PlaceholderWithDefault"
         if not (is_fixed and all(map(_may_be_shape, outputs))):

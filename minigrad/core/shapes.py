@@ -179,6 +179,20 @@ class TensorShape:
     def assert_has_rank(self, rank: int) -> None:
         self.with_rank(rank)
 
+    def with_rank_at_least(self, rank: int) -> TensorShape:
+        return self._assert(self.rank is None or self.rank >= rank, f"have rank {rank} or more")
+
+    def with_rank_at_most(self, rank: int) -> TensorShape:
+        return self._assert(self.rank is None or self.rank <= rank, f"have rank {rank} or less")
+
+    def assert_is_fully_defined(self) -> None:
+        self._assert(self.is_fully_defined(), "be fully known")
+
+    def _assert(self, holds: bool, demand: str) -> TensorShape:
+        if not holds:
+            raise ValueError(f"The shape {self} must {demand}.")
+        return self
+
     def concatenate(self, other: Any) -> TensorShape:
         tail = as_dims(other)
         return TensorShape(None if self._dims is None or tail is None else self._dims + tail)

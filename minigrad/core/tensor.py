@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 TensorLike = Any
 
 
+# The ops are defined in later packages, so the operators below reach them by name, in FUNCTIONS.
 def _operator(op_type: str, name: str | None = None, flip: bool = False) -> Any:
     def method(*operands: TensorLike) -> Any:
         return FUNCTIONS["apply"](op_type, *(operands[::-1] if flip else operands), name=name)
@@ -172,6 +173,10 @@ class Operation:
         return tuple(self.outputs)
 
     def get_attr(self, name: str) -> Any:
+        pairs = zip(self.inputs, self.op_def.slots(len(self.inputs)), strict=False)
+        typed = self.outputs if name == "dtype" else [x for x, slot in pairs if slot.type == name]
+        if name not in self.attrs and typed:
+            return typed[0].dtype.base_dtype
         if name not in self.attrs:
             raise ValueError(f"{self!r} has no attribute {name!r}; it has {list(self.attrs)}.")
         return self.attrs[name]

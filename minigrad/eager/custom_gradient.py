@@ -11,9 +11,9 @@ from typing import Any
 from minigrad.autodiff.gradients import as_list
 from minigrad.core import nest
 from minigrad.core.apply import add_op, convert_to_tensor
-from minigrad.core.context import graph_for
+from minigrad.core.context import get_default_graph, graph_for
 from minigrad.core.registry import Spec, define_op
-from minigrad.core.tensor import Operation, Tensor
+from minigrad.core.tensor import Operand, Operation, Tensor
 from minigrad.eager.tape import GradientTape
 from minigrad.ops.constants import zeros_like
 
@@ -37,8 +37,11 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(f)
     def decorated(*args: Any, **kwargs: Any) -> Any:
         xs = [convert_to_tensor(arg) for arg in args]
+        passed = xs
+        if get_default_graph().is_eager:  # as in TensorFlow, Python values then stay what they are
+            passed = [x if isinstance(a, Operand) else a for a, x in zip(args, xs, strict=True)]
         with GradientTape() as witness:
-            result, grad_fn = f(*xs, **kwargs)
+            result, grad_fn = f(*passed, **kwargs)
         given = {x.op.variable for x in xs if not x.graph.is_eager}
         variables = [v for v in witness.watched_variables() if v.op not in given]
         if variables and not _takes_variables(grad_fn):

@@ -52,6 +52,8 @@ def function(
 
 
 class Function:
+    bound_to: Any = None
+
     def __init__(self, python_function: Callable[..., Any], input_signature: Any = None) -> None:
         functools.update_wrapper(self, python_function)
         self.python_function, self.input_signature = python_function, input_signature
@@ -113,19 +115,21 @@ class Function:
             args = tuple(self.input_signature)
         return self.trace_for(*args, **kwargs)[0]
 
+    def __reduce__(self) -> Any:
+        """A copy starts with no traces, since they hold the original's variables."""
+        return Function, (self.python_function, self.input_signature)
+
     def __get__(self, instance: Any, owner: Any = None) -> Function:
         """As a method it has traces, and may make variables, for each instance apart."""
         if instance is None:
             return self
         key = f"_traced_{id(self)}"
-        if (
-            key not in vars(instance)
-            or vars(instance)[key].python_function.__self__ is not instance
-        ):
-            vars(instance)[key] = Function(
-                self.python_function.__get__(instance), self.input_signature
-            )
-        method: Function = vars(instance)[key]
+        method: Function | None = vars(instance).get(key)
+        if method is None or method.bound_to is not instance:
+            method = Function(self.python_function.__get__(instance), self.input_signature)
+            method.bound_to = instance  # a copy of the instance must not use the original's
+            kind: Any = type if isinstance(instance, type) else object
+            kind.__setattr__(instance, key, method)  # even if it is a frozen dataclass
         return method
 
 
@@ -143,7 +147,7 @@ def _pairs(specs: Any, values: Any) -> list[tuple[TensorSpec, Any]]:
         return [(specs, values)]
     if len(specs) != len(values):
         raise ValueError(f"The arguments {values!r} do not fit the input_signature {specs!r}.")
-    keys = specs if isinstance(specs, dict) else range(len(specs))
+    keys = nest.keys_in_order(specs) if isinstance(specs, dict) else range(len(specs))
     return [pair for key in keys for pair in _pairs(specs[key], values[key])]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import itertools
 import random
 import threading
@@ -13,7 +14,7 @@ import numpy as np
 
 from minigrad.core import errors
 from minigrad.core.apply import build_op
-from minigrad.core.context import GraphKeys, get_default_graph
+from minigrad.core.context import GraphKeys, get_default_graph, name_scope
 from minigrad.core.dtypes import Array, DType, as_dtype
 from minigrad.core.graph import Graph, defaults, remove_last, user_line
 from minigrad.core.registry import OpDef, Spec
@@ -22,6 +23,7 @@ from minigrad.eager.repeats import Verdict, key_of, verdict_on
 from minigrad.eager.tensors import EagerRef, EagerTensor, EagerVariable
 from minigrad.runtime.interpreter import evaluate
 from minigrad.runtime.state import QUIET, State
+from minigrad.variables.variable import Variable
 
 __all__ = ["disable_eager_execution", "eager_mode", "enable_eager_execution", "executing_eagerly"]
 
@@ -117,16 +119,22 @@ class EagerGraph(Graph):
 
     def _run(self, op: Operation, inputs: Sequence[Spec]) -> list[Tensor]:
         kept = self._kept_for(op) if op.op_def.state else ()
-        outputs: list[Any] = QUIET.copy().run(evaluate, op, inputs, kept)
+        with np.errstate(all="ignore"):
+            outputs: list[Any] = evaluate(op, inputs, kept)
         return [EagerTensor(self, y.dtype, y.known) for y in outputs]
 
     def _kept_for(self, op: Operation) -> list[Any]:
         """No op runs twice here, so ops with the same settings share a random stream instead."""
         assert op.op_def.state is not None
+        if op.type == "Call":
+            graph = op.attrs["bodies"][0].graph
+            if graph.kept_by_eager_call is None:
+                graph.kept_by_eager_call = op.op_def.state(op, self.state)
+                graph.kept_by_eager_call.sessions[0].state.of_ops = graph.streams
+            return [graph.kept_by_eager_call]
         key: Any = (op.type, *(tuple(v) if isinstance(v, list) else v for v in op.attrs.values()))
         kept = self.state.of_ops.pop(key, None) or op.op_def.state(op, self.state)
-        if op.type != "Call":
-            self.state.of_ops[key] = kept
+        self.state.of_ops[key] = kept
         if len(self.state.of_ops) > _MOST_KEPT:
             del self.state.of_ops[next(iter(self.state.of_ops))]
         return [kept]
@@ -197,6 +205,22 @@ class EagerGraph(Graph):
 
 
 EAGER = EagerGraph()
+
+
+def _tensor_of(value: Array) -> Any:
+    return EAGER.add_constant(value, None)
+
+
+def _variable_of(value: Array, trainable: bool, name: str, constraint: Any) -> Any:
+    with EAGER.as_default(), name_scope(None):
+        return Variable(value, trainable, name=name.partition(":")[0], constraint=constraint)
+
+
+# For `copy.deepcopy` and `pickle`, these are their values.
+copyreg.pickle(EagerTensor, lambda x: (_tensor_of, (np.array(x),)))
+copyreg.pickle(
+    EagerVariable, lambda v: (_variable_of, (np.array(v), v.trainable, v.name, v.constraint))
+)
 
 
 def eager_mode() -> Any:

@@ -44,11 +44,12 @@ def make_shortcut(
     trace: Trace, args: Sequence[Any], tensors: Sequence[Tensor]
 ) -> Callable[[Any], Any] | None:
     plan = trace.session.plans.find(trace.fetches, trace.feeds(tensors))
-    if plan is None or any(x.dtype is dtypes.string for x in [*trace.inputs, *trace.outputs]):
+    has_strings = any(x.dtype is dtypes.string for x in [*trace.inputs, *trace.outputs])
+    if plan is None or plan.has_side_effects or has_strings:
         return None
     namespace = {"MISS": MISS, "EAGER": EAGER, "QUIET": QUIET, "defaults": defaults}
     namespace |= {"lock": EAGER.lock, "lent": EAGER.lent, "variables": EAGER.state.variables}
-    namespace |= {"trace": trace, "run": plan.function, "blame": plan.blame}
+    namespace |= {"trace": trace, "run": plan.function, "blame": plan.blame, "asarray": np.asarray}
     misfits, feeds = [], []
     for i, arg in enumerate(args):
         namespace |= {f"type{i}": type(arg), f"dtype{i}": getattr(arg, "dtype", None)}
@@ -58,7 +59,7 @@ def make_shortcut(
             feeds.append(f"x{i}.known" if arg.dims else f"x{i}.known[()]")
         elif type(arg) is np.ndarray:
             misfits.append(f"x{i}.dtype is not dtype{i} or x{i}.shape != {arg.shape}")
-            feeds.append(f"x{i}" if arg.ndim else f"x{i}[()]")
+            feeds.append(f"asarray(x{i}, None, 'C')" if arg.ndim else f"x{i}[()]")
         elif isinstance(arg, np.generic):
             feeds.append(f"x{i}")
         elif arg is None or isinstance(arg, bool | int | float | str | Variable):
@@ -67,20 +68,14 @@ def make_shortcut(
         else:
             return None
     given = [arg for arg in args if isinstance(arg, EagerTensor | np.ndarray | np.generic)]
-    if len(given) != len(tensors) or any(
-        x.dtype != y.dtype for x, y in zip(tensors, given, strict=True)
-    ):
+    if [x.dtype.numpy for x in tensors] != [np.dtype(arg.dtype) for arg in given]:
         return None  # some came from defaults, or were converted to fit an input_signature
     for i, value in enumerate(trace.captured.values()):
         namespace[f"captured{i}"] = value if value.ndim else value[()]
         feeds.append(f"captured{i}")
     result = "None" if trace.layout is False else "trace.wrap(values)"
     if trace.layout is True:
-        namespace |= {
-            "EagerTensor": EagerTensor,
-            "asarray": np.asarray,
-            "dtype": trace.outputs[0].dtype,
-        }
+        namespace |= {"EagerTensor": EagerTensor, "dtype": trace.outputs[0].dtype}
         result = "EagerTensor(EAGER, dtype, asarray(values[0]))"
     text = _TEMPLATE.format(
         names=", ".join(f"x{i}" for i in range(len(args))),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, ValuesView
 from contextlib import contextmanager
 from typing import Any
 
@@ -48,6 +48,8 @@ class GradientTape:
     @contextmanager
     def stop_recording(self) -> Iterator[None]:
         """A block inside the tape's own, whose ops it does not record."""
+        if self not in defaults.tapes:
+            raise RuntimeError("This tape is not recording: stop_recording goes inside its block.")
         remove_last(defaults.tapes, self)
         try:
             yield
@@ -55,7 +57,7 @@ class GradientTape:
             defaults.tapes.append(self)
 
     def watch(self, tensor: Any) -> None:
-        for item in nest.flatten(tensor):
+        for item in nest.flatten(_listed(tensor)):
             if not isinstance(item, Operand):
                 raise ValueError(f"Only tensors and variables can be watched, not {item!r}.")
             self._watched.add(_source(item))
@@ -95,7 +97,7 @@ class GradientTape:
         unconnected_gradients: str = "none",
     ) -> Any:
         """The gradient of the sum of `target` for each of `sources`, nested as they are."""
-        ys = nest.flatten(target)
+        ys, sources = nest.flatten(target), _listed(sources)
         weights = None if output_gradients is None else nest.flatten(output_gradients)
         self._begin_reading()
         try:
@@ -113,6 +115,7 @@ class GradientTape:
         experimental_use_pfor: bool = True,
     ) -> Any:
         """The gradient of each element of `target`, in the shape `target.shape + source.shape`."""
+        sources = _listed(sources)
         y, xs = _source(target), nest.flatten(sources)
         count = shapes.size_of(y.dims)
         if count is None:
@@ -160,6 +163,10 @@ class GradientTape:
     def _end_reading(self) -> None:
         if not self.persistent:
             self._is_spent, self.ops, self._watched = True, [], set()
+
+
+def _listed(items: Any) -> Any:
+    return list(items) if isinstance(items, ValuesView) else items
 
 
 def _source(item: Any) -> Tensor:

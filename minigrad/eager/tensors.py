@@ -139,6 +139,19 @@ class EagerVariable(_HasValue, Variable):
     def _updated(self, new_value: Tensor, read_value: bool) -> Any:
         return self if read_value else None
 
+    initializer = None  # type: ignore[assignment]
+
+    def _refuse_in_place(self, other: Any) -> Any:
+        raise RuntimeError(
+            "`v -= x` and its like would make the name stand for a new tensor, and leave the "
+            "variable as it is. Use v.assign_sub(x), v.assign_add(x) or v.assign(x)."
+        )
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _refuse_in_place
+
+    def eval(self, session: Any = None) -> Any:
+        return self.as_tensor().eval()
+
     def load(self, value: Any, session: Any = None) -> None:
         self.assign(value)
 

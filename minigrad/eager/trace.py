@@ -5,23 +5,26 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from minigrad.control.calls import Body, call, results_of
+from minigrad.control.calls import Body, call, gradient_of_call, results_of
 from minigrad.control.subgraph import OrderedGraph
 from minigrad.core import nest
 from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import get_default_graph, name_scope
 from minigrad.core.graph import Graph, defaults
-from minigrad.core.registry import Spec
+from minigrad.core.registry import OpDef, Spec
 from minigrad.core.tensor import Operation, Tensor
 from minigrad.eager.mode import EAGER
 from minigrad.eager.tensors import EagerTensor
 from minigrad.ops.constants import placeholder
 from minigrad.ops.shaping import identity
 from minigrad.runtime.session import Session
+
+_MOST_GRADIENTS = 16
 
 
 class FunctionGraph(OrderedGraph):
@@ -58,6 +61,7 @@ class Trace:
         self.described, self.times_run = described, 0
         self.inputs: list[Tensor] = []
         self._session: Session | None = None
+        self._gradients: dict[Any, Trace] = {}
         with self.graph.tracing(), name_scope(None):
             args, kwargs = nest.map_structure(self._argument, described)
             returned = function(*args, **kwargs)
@@ -91,6 +95,7 @@ class Trace:
         if self._session is None:
             self._session = Session(graph=self.graph)
             self._session.state.variables = EAGER.state.variables
+            self._session.state.of_ops = self.graph.streams
         return self._session
 
     def __call__(self, *args: Any) -> Any:
@@ -126,14 +131,36 @@ class Trace:
     def call_as_op(self, tensors: Sequence[Tensor]) -> Any:
         """Run as one op that holds the graph, which a tape or an outer graph can differentiate."""
         body = Body(self.graph, self.outputs, dict(zip(self.inputs, tensors, strict=True)))
-        if get_default_graph() is EAGER:  # a tape must keep the values that the variables have now
-            for inner, outer in body.sources.items():
-                if outer.owner is not None and inner not in body.updated:
-                    body.sources[inner] = identity(outer)
-        return self._nested(results_of(call([body], None, self.name)))
+        if get_default_graph() is not EAGER:
+            return self._nested(results_of(call([body], None, self.name)))
+        for inner, outer in body.sources.items():
+            if outer.owner is not None and inner not in body.updated:
+                body.sources[inner] = identity(outer)  # a tape must keep the value that it has now
+        return self._nested(results_of(call([body], None, self.name, gradient=self._gradient)))
+
+    def _gradient(self, op: Operation, *grads: Tensor | None) -> Any:
+        """In eager mode the gradient is a traced function too, so that it is built only once."""
+        given = [identity(x) if x.dtype.is_ref else x for x in op.inputs], op.outputs, grads
+        described = nest.map_structure(
+            lambda x: None if x is None else Spec(x.dtype, x.dims), given
+        )
+        dims = [None if x is None else (x.dims,) for x in nest.flatten(given)]
+        key = (*dims, *op.attrs["bodies"][0].position_of.values())
+        if key not in self._gradients:
+            if len(self._gradients) >= _MOST_GRADIENTS:
+                self._gradients.clear()
+            backward = partial(_backward, op.op_def, op.attrs)
+            self._gradients[key] = Trace(backward, (described, {}), may_make_variables=False)
+        return self._gradients[key](*[x for x in nest.flatten(given) if x is not None])
 
     def _nested(self, results: list[Tensor]) -> Any:
         remaining = iter(results)
         return nest.map_structure(
             lambda is_tensor: next(remaining) if is_tensor else None, self.layout
         )
+
+
+def _backward(op_def: OpDef, attrs: dict[str, Any], inputs: Any, outputs: Any, grads: Any) -> Any:
+    op = Operation(get_default_graph(), op_def, inputs, attrs)
+    op.outputs = outputs
+    return gradient_of_call(op, *grads)

@@ -167,8 +167,8 @@ def as_flag(training: Any) -> Tensor | bool:
     if not isinstance(training, Operand):
         return bool(training)
     flag = cast(training, dtypes.bool_)
-    if flag.constant is not None:
-        return bool(flag.constant)
+    if flag.graph.is_eager:  # in a graph, even a constant can be fed
+        return bool(flag)
     return flag if flag.dims == () else reshape(flag, [])
 
 

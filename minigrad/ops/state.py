@@ -57,7 +57,7 @@ define_op(
     gradient=UPDATES_STATE,
     view=True,
     strict_shapes=True,
-    takes_uninitialized=True,
+    takes_uninitialized=1,
 )
 
 
@@ -98,7 +98,7 @@ define_op(
     kernel=lambda value: np.bool_(value is not None),
     rule=lambda ref: Spec(dtypes.bool_, ()),
     gradient=TRUE_OR_FALSE,
-    takes_uninitialized=True,
+    takes_uninitialized=1,
 )
 
 # The variable's value if it has one, or else the value that it will start from.
@@ -109,7 +109,7 @@ define_op(
     rule=lambda ref, initial_value: Spec(ref.dtype, shapes.common(ref.dims, initial_value.dims)),
     gradient="it is meant for initialising other variables",
     view=True,
-    takes_uninitialized=True,
+    takes_uninitialized=1,
 )
 
 

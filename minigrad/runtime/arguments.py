@@ -59,11 +59,18 @@ def pack_results(fetches: Any, results: list[Any]) -> Any:
 
 def read_feeds(graph: Graph, feed_dict: Mapping[Any, Any] | None) -> dict[Tensor, Array]:
     """Each fed tensor with its value, cast to the tensor's dtype and checked against its shape."""
+    if not (feed_dict is None or hasattr(feed_dict, "items")):
+        raise TypeError(
+            f"feed_dict is a dict, such as {{x: 1.0}}, not {reprlib.repr(feed_dict)}. "
+            "To fetch several things, put them in a list."
+        )
     feeds = {}
     pairs = list(feed_dict.items())[::-1] if feed_dict else []
     while pairs:
         key, value = pairs.pop()
-        if isinstance(key, tuple):
+        if isinstance(key, IndexedSlices):
+            pairs += zip(_parts(key), value, strict=False)
+        elif isinstance(key, tuple):
             if len(key) != len(value):
                 raise ValueError(f"{len(value)} values were fed to the {len(key)} tensors {key}.")
             pairs += zip(key[::-1], list(value)[::-1], strict=True)

@@ -24,7 +24,8 @@ def interpret(run: Schedule, feeds: Mapping[Tensor, Array], state: State) -> lis
             {y: out for y, out in zip(op.outputs, outputs, strict=True) if y not in feeds}
         )
     for variable, x in run.stores.items():
-        state.variables[variable.name] = own_copy(values[x].known)
+        if values[x].known is not None:  # a cond may not have taken the branch that assigns it
+            state.variables[variable.name] = own_copy(values[x].known)
     return [None if x is None else own_copy(values[x].known) for x in run.results]
 
 
@@ -48,7 +49,7 @@ def evaluate(op: Operation, inputs: Sequence[Spec], kept: Sequence[Any] = ()) ->
     for position in range(op_def.num_updated):
         arrays[position] = None if arrays[position] is None else arrays[position].copy()
     if not op_def.trusted:
-        arrays = [np.broadcast_to(array, array.shape) for array in arrays]  # read-only views
+        arrays = [x if x is None else np.broadcast_to(x, x.shape) for x in arrays]  # read-only
     try:
         expected = op_def.infer(inputs, op.attrs)
         results = op_def.kernel(*kept, *arrays, **op.attrs)
@@ -62,13 +63,16 @@ def evaluate(op: Operation, inputs: Sequence[Spec], kept: Sequence[Any] = ()) ->
 
 def _as_promised(op: Operation, result: Any, spec: Spec) -> Spec:
     dtype = spec.dtype.base_dtype
+    if result is None and op.op_def.takes_uninitialized:
+        return Spec(dtype, spec.dims)
     array = np.asarray(result, object if dtype is dtypes.string else None)
     if not op.op_def.trusted:
         array = array.astype(dtype.numpy, casting="same_kind")
     if array.dtype != dtype.numpy or not shapes.compatible(array.shape, spec.dims):
+        fix = "" if op.op_def.state else "; tf.register_op takes a rule= for other shapes"
         raise ValueError(
             f"its kernel gave {array.dtype} {array.shape}, where its shape rule promised "
-            f"{describe_inputs([spec])}; tf.register_op takes a rule= for other shapes"
+            f"{describe_inputs([spec])}{fix}"
         )
     return Spec(dtype, array.shape, array)
 
@@ -83,7 +87,8 @@ def failure(op: Operation, inputs: Sequence[Spec], error: Exception) -> errors.O
     elif isinstance(error, MemoryError):
         kind = errors.ResourceExhaustedError
     on = f" on {describe_inputs(inputs)}" if inputs else ""
-    return kind(None, op, f"{op.type} failed{on}: {str(error).strip()}.\nThe op is {op.describe()}")
+    cause = str(error).strip() or type(error).__name__
+    return kind(None, op, f"{op.type} failed{on}: {cause}.\nThe op is {op.describe()}")
 
 
 def own_copy(value: Any) -> Any:

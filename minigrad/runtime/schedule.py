@@ -4,9 +4,12 @@ TensorFlow lets reads and updates race. Here there is one order:
 
 - An op sees a variable as it was before the run, unless the op waits, by data or by control,
   for an update to that variable.
+- An op that `gradients` built sees what its forward op saw.
 - Updates to one variable apply in the order they were built.
 - A variable that is fetched is read last.
 
+So after `a = v + 0; u = assign(v, 5); b = v + 0`, with `b` built under a control dependency on `u`,
+the step for `a` gets the stored value of `v`, and the step for `b` gets the output of `u`.
 Once each read is tied to one value, the rest of a run is plain dataflow, with nothing mutable.
 """
 
@@ -38,37 +41,60 @@ class Schedule(NamedTuple):
 
 
 def schedule(fetches: Sequence[Tensor | Operation], fed: Container[Tensor]) -> Schedule:
+    ops = ancestors(fetches, fed)
+    waited_for = _updates_waited_for(ops, fed)
     loads: list[Tensor] = []
     early: list[Step] = []
     late: list[Step] = []  # updates and all that waits for one, so that most errors come first
     latest: Versions = {}
-    waited_for: dict[Operation, Versions] = {}
 
     def version(x: Tensor, seen: Versions) -> Tensor:
+        """For a read of a variable, the tensor that holds the value seen. Otherwise `x`."""
         if x in fed or not _is_read(x.op):
             return x
         assert x.op.variable is not None
         return seen.get(x.op.variable, x.op.variable.outputs[0])
 
-    for op in ancestors(fetches, fed):
+    for op in ops:
         if op.type == "Placeholder":
             raise _unfed(op)
-        before = [x.op for x in op.inputs if x not in fed] + list(op.control_inputs)
-        seen = _newest([waited_for[other] for other in before if other in waited_for])
+        seen = waited_for.get(_lineage(op)[-1], {})
         inputs = [version(x, seen) for x in op.inputs]
         for position in range(op.op_def.num_updated):
             variable = _updated_variable(op, position, fed)
             inputs[position] = latest.get(variable, variable.outputs[0])
             latest[variable] = op.outputs[position]
-            seen = {**seen, variable: latest[variable]}
-        if seen:
-            waited_for[op] = seen
         if op.type == "VariableV2":
             loads.append(op.outputs[0])
         elif not _is_read(op):
-            (late if seen else early).append(Step(op, inputs))
+            (late if op in waited_for or op.op_def.num_updated else early).append(Step(op, inputs))
     results = [version(x, latest) if isinstance(x, Tensor) else None for x in fetches]
     return Schedule(loads, early + late, results, latest)
+
+
+def _updates_waited_for(ops: list[Operation], fed: Container[Tensor]) -> dict[Operation, Versions]:
+    """For each op that waits for some of the run's updates, the last one to each variable."""
+    updates = {op for op in ops if op.op_def.num_updated}
+    before: dict[Operation, Versions] = {}
+    after: dict[Operation, Versions] = {}
+    # A forward op counts even if the run needs only its gradient.
+    involved = [other for needed in ops for other in _lineage(needed)] if updates else []
+    for op in ancestors(involved, fed):
+        sources = [x.op for x in op.inputs if x not in fed] + list(op.control_inputs)
+        if seen := _newest([after[other] for other in sources + _lineage(op) if other in after]):
+            before[op] = after[op] = seen
+        if op in updates:
+            count = op.op_def.num_updated
+            after[op] = seen | {_updated_variable(op, i, fed): op.outputs[i] for i in range(count)}
+    return before
+
+
+def _lineage(op: Operation) -> list[Operation]:
+    """The op, the one that it is part of the gradient of, and so on."""
+    ops = [op]
+    while (forward := ops[-1].forward) is not None and forward.graph is op.graph:
+        ops.append(forward)
+    return ops
 
 
 def _is_read(op: Operation) -> bool:

@@ -38,11 +38,10 @@ class Session:
         executor: str = "compiler",
         skip_passes: Collection[str] = (),
     ) -> None:
+        if isinstance(target, Graph):
+            raise TypeError("A Session's first argument is not its graph: write graph=.")
         if target:
-            raise NotImplementedError(
-                f"minigrad runs in this process only, so target must be empty, not {target!r}. "
-                "For a graph, write Session(graph=...)."
-            )
+            raise NotImplementedError(f"minigrad runs in this process only, not at {target!r}.")
         if executor not in ("compiler", "interpreter"):
             raise ValueError(f"executor is 'compiler' or 'interpreter', not {executor!r}.")
         self.graph = get_default_graph() if graph is None else graph
@@ -70,7 +69,10 @@ class Session:
         is nested in the same way, with an array for each tensor and None for each op.
         """
         if options is not None or run_metadata is not None:
-            raise NotImplementedError("minigrad has no RunOptions: see minigrad.explain.profile.")
+            raise NotImplementedError(
+                "minigrad has no RunOptions: see minigrad.explain.profile. "
+                "To fetch several things, put them in a list: sess.run([a, b, c])."
+            )
         with self._lock:
             # A call like an earlier one goes straight to its compiled plan.
             shortcut = self._shortcuts.get(fetches if type(fetches) in LEAVES else key_of(fetches))
@@ -78,9 +80,11 @@ class Session:
                 results = QUIET.copy().run(shortcut, feed_dict)
                 if results is not MISS:
                     return results
-            return QUIET.copy().run(self._run, fetches, feed_dict)
+            with np.errstate(all="ignore"):
+                return self._run(fetches, feed_dict)
 
     def _run(self, fetches: Any, feed_dict: Mapping[Any, Any] | None) -> Any:
+        """The general way. Without the compiler it is only: read, schedule, interpret."""
         self._check_usable()
         self.graph_sizes.add(self.graph.version)
         elements = read_fetches(self.graph, fetches)

@@ -9,8 +9,8 @@ import numpy as np
 
 from minigrad.core.tensor import Operation
 
-# Kernels run in a copy of this context, where overflow gives inf and NaN in silence, as in
-# TensorFlow. Entering it costs a twentieth of what `np.errstate` does.
+# Overflow gives inf and NaN in silence, as in TensorFlow. The quick ways get that by running in a
+# copy of this context, which costs a twentieth of what `np.errstate` does.
 QUIET = contextvars.Context()
 QUIET.run(np.seterr, all="ignore")
 

@@ -18,6 +18,7 @@ from minigrad.core.registry import OPS
 from minigrad.core.tensor import Tensor
 from minigrad.ops.state import assign, group
 from minigrad.train.optimizer import Optimizer
+from minigrad.train.slots import filled_like
 from minigrad.train.update_ops import define_update
 from minigrad.variables.variable import Variable
 
@@ -49,7 +50,7 @@ class _WithSlots(Optimizer):
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
         for var in var_list:
             for name, value in self._first_values.items():
-                self._slots.create(var, name, self._name, value)
+                self._get_or_make_slot(var, filled_like(var, value), name, self._name)
 
     def _inputs(self, var: Variable) -> dict[str, Any]:
         """The op's inputs by name."""
@@ -224,9 +225,8 @@ class AdamOptimizer(_WithSlots):
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
         for beta in ("beta1", "beta2"):  # each to the power of the number of steps
-            self._powers[beta] = self._slots.shared(
-                f"{beta}_power", var_list[0], self._settings[beta]
-            )
+            first, name = self._settings[beta], f"{beta}_power"
+            self._powers[beta] = self._create_non_slot_variable(first, name, var_list[0])
         super()._create_slots(var_list)
 
     def _inputs(self, var: Variable) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, ValuesView
 from typing import Any
 
 from minigrad.autodiff.gradients import gradients
@@ -17,19 +17,19 @@ from minigrad.core.context import (
     name_scope,
 )
 from minigrad.core.indexed_slices import IndexedSlices
-from minigrad.core.tensor import Tensor, TensorLike
+from minigrad.core.tensor import Operand, Tensor, TensorLike
 from minigrad.eager.tape import GradientTape
 from minigrad.ops.gathering import unsorted_segment_sum
 from minigrad.ops.scattering import scatter_sub
 from minigrad.ops.searching import unique
-from minigrad.ops.shaping import cast, size
+from minigrad.ops.shaping import cast, identity, size
 from minigrad.ops.state import assign, assign_add, group
-from minigrad.train.slots import Slots
+from minigrad.train.slots import HasSlots, Slots
 from minigrad.train.update_ops import define_update
 from minigrad.variables.variable import Variable
 
 
-class Optimizer:
+class Optimizer(HasSlots):
     """Builds the op that takes one training step.
 
     `minimize` is `compute_gradients` and then `apply_gradients`. A subclass says how one variable
@@ -60,8 +60,8 @@ class Optimizer:
         grad_loss: TensorLike = None,
     ) -> Any:
         """An op that moves `var_list`, by default all trainable variables, to lower `loss`."""
-        pairs = self.compute_gradients(loss, var_list, grad_loss=grad_loss)
-        return self.apply_gradients(pairs, global_step, name)
+        pairs = self.compute_gradients(loss, var_list=var_list, grad_loss=grad_loss)
+        return self.apply_gradients(pairs, global_step=global_step, name=name)
 
     def compute_gradients(
         self,
@@ -73,7 +73,10 @@ class Optimizer:
         grad_loss: TensorLike = None,
     ) -> list[tuple[Any, Variable]]:
         """Pairs of a gradient and its variable. `loss` is a tensor, or a function giving one."""
+        var_list = list(var_list) if isinstance(var_list, ValuesView) else var_list
         variables = None if var_list is None else nest.flatten(var_list)
+        if not all(isinstance(v, Operand) for v in variables or ()):
+            raise TypeError(f"var_list is a list of variables, not {var_list!r}.")
         if callable(loss):
             with GradientTape() as tape:
                 tape.watch(variables or [])
@@ -89,7 +92,9 @@ class Optimizer:
             variables = loss.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
         if not variables:
             raise ValueError("No variables to optimize: the model needs a trainable tf.Variable.")
-        return list(zip(gradients(loss, variables, grad_loss), variables, strict=True))
+        # Two variables may get the very same gradient. Each has its own, so that it can be fed.
+        grads = [_own(grad) for grad in gradients(loss, variables, grad_loss)]
+        return list(zip(grads, variables, strict=True))
 
     def apply_gradients(
         self,
@@ -108,13 +113,15 @@ class Optimizer:
         variables = [variable for _, variable in pairs]
         graph = graph_for(variables)
         if variables != self._last_variables:  # in eager mode, every step comes this way
+            if strays := [v for v in variables if not isinstance(v, Variable)]:
+                raise TypeError(f"Each pair is (gradient, variable); {strays[0]!r} is no variable.")
             with graph.as_default(), init_scope():
                 self._create_slots(variables)
             self._last_variables = variables
         with name_scope(name, self._name, variables) as scope:
             self._scope, self._converted = scope, {}
             self._prepare()
-            updates = [self._update(grad, variable) for grad, variable in pairs]
+            updates = [self._update_variable(grad, variable) for grad, variable in pairs]
             if global_step is None:
                 step = self._finish(updates, scope)
             else:
@@ -126,7 +133,7 @@ class Optimizer:
         graph.add_to_collection(GraphKeys.TRAIN_OP, step)
         return step
 
-    def _update(self, grad: Any, variable: Variable) -> Any:
+    def _update_variable(self, grad: Any, variable: Variable) -> Any:
         with name_scope(f"update_{variable.name.partition(':')[0]}"):
             if isinstance(grad, IndexedSlices):
                 if variable.constraint is not None:
@@ -143,11 +150,14 @@ class Optimizer:
         dtype = var.ref.dtype.base_dtype
         key = (name, id(value), dtype)
         if key not in self._converted:
-            given = value() if callable(value) else value
+            given = self._call_if_callable(value)
             with name_scope(self._scope):
                 tensor = convert_to_tensor(given, None, name, dtype)
                 self._converted[key] = tensor if tensor.dtype is dtype else cast(tensor, dtype)
         return self._converted[key]
+
+    def _call_if_callable(self, setting: Any) -> Any:
+        return setting() if callable(setting) else setting
 
     # What a subclass fills in
 
@@ -172,20 +182,12 @@ class Optimizer:
     def _finish(self, update_ops: list[Any], name_scope: str) -> Any:
         return None if get_default_graph().is_eager else group(update_ops, name=name_scope)
 
-    # Slots
 
-    def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
-        return self._slots.create(var, slot_name, op_name, 0.0)
-
-    def get_slot(self, var: Variable, name: str) -> Variable | None:
-        return self._slots.get(var, name)
-
-    def get_slot_names(self) -> list[str]:
-        return self._slots.names()
-
-    def variables(self) -> list[Variable]:
-        """The optimizer's own variables, which need initialising like any others."""
-        return self._slots.variables()
+def _own(grad: Any) -> Any:
+    if not isinstance(grad, Tensor):
+        return grad
+    with grad.graph.setting("forward", grad.op.forward), grad.graph.name_scope(grad.op.name + "/"):
+        return identity(grad, "gradient")
 
 
 class GradientDescentOptimizer(Optimizer):

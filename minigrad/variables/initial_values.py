@@ -30,7 +30,7 @@ def safe_at_start(value: Tensor) -> Tensor:
             copies[op.outputs[0]] = safe_at_start(op.graph.stands_for[op.outputs[0]])
         elif op.graph is not graph and op.type == "Placeholder":
             raise ValueError("A Variable's initial value cannot depend on a function's argument.")
-        elif op.variable is None and not op.op_def.takes_uninitialized:
+        elif op.variable is None and op.type not in ("InitializedValue", "IsVariableInitialized"):
             inputs = list(map(safe, op.inputs))
             if op.graph is not graph or inputs != list(op.inputs):
                 copy = add_op(graph, op.op_def, inputs, op.attrs, op.name.rpartition("/")[2])

@@ -79,3 +79,16 @@ def test_a_tape_works_in_a_graph():
         tape.watch(x)
         y = tf.exp(2 * x)
     np.testing.assert_allclose(run(tape.gradient(y, x), {x: [0, 1]}), [2, 2 * np.e**2], 1e-6)
+
+
+@pytest.mark.parametrize("executor", ["compiler", "interpreter"])
+def test_a_gradient_sees_the_variable_that_its_forward_op_saw(executor):
+    v, x = tf.Variable(1.0), tf.constant(2.0)
+    early = x * v
+    with tf.control_dependencies([tf.assign(v, 5.0)]):
+        late, scaled = x * v, early * v
+        branch = tf.cond(x > 0, lambda: v * v, lambda: x)
+    sess = tf.Session(executor=executor)
+    for y, source, expected in [(late, x, [10, 5]), (scaled, x, [10, 5]), (branch, v, [25, 10])]:
+        sess.run(v.initializer)
+        assert sess.run([y, *tf.gradients(y, source)]) == expected

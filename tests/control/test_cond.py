@@ -72,3 +72,41 @@ def test_mistakes_are_explained(flag):
     tf.cond(flag, lambda: leaked.append(tf.constant(1)) or 1, lambda: 2)
     with pytest.raises(ValueError, match="Return it from that function"):
         leaked[0] + 1
+
+
+def test_gradients_taken_in_a_branch_go_on_outside_it(flag):
+    w = tf.Variable(2.0)
+    square = w * w
+
+    def slope():
+        return tf.gradients(square * w, w)[0]
+
+    assert both(tf.cond(flag, slope, lambda: tf.cond(~flag, slope, lambda: w)), flag) == [12, 12]
+
+
+def test_only_the_branch_taken_needs_its_variables_initialized(flag):
+    v, sess = tf.Variable(1.0), tf.Session()
+    value = tf.cond(tf.is_variable_initialized(v), v.read_value, lambda: tf.constant(7.0))
+    assignment = tf.cond(flag, lambda: tf.assign(v, 3.0), lambda: 0.0)
+    with pytest.raises(tf.errors.FailedPreconditionError):
+        sess.run(tf.cond(flag, lambda: v * 2, lambda: 0.0), {flag: True})
+    for taken, expected in [(False, 7), (True, 3)]:
+        sess.run(assignment, {flag: taken})
+        assert sess.run(value) == expected
+
+
+def test_a_cond_on_variables_can_be_an_initial_value(flag):
+    a = tf.Variable(2.0)
+    assert both(tf.Variable(tf.cond(a > 0, lambda: a * 3, lambda: a)), flag) == [6, 6]
+
+
+def test_a_branch_can_update_what_an_update_yields(flag):
+    once = tf.assign_add(tf.Variable(1.0), 1.0)
+    assert both(tf.cond(flag, lambda: tf.assign_add(once, 2.0), lambda: once * 3), flag) == [4, 15]
+
+
+def test_many_cases(flag):
+    x = tf.placeholder(tf.int32, [])
+    result = tf.case([(x <= i, lambda i=i: 10 * i) for i in range(200)], lambda: -1)
+    sess = tf.Session()
+    assert [sess.run(result, {x: i}) for i in (0, 137, 199, 200)] == [0, 1370, 1990, -1]

@@ -60,3 +60,9 @@ def test_print_and_assertions(capsys):
     for value, words in [(-1, "x > y does not hold"), (3e38, "doubling")]:
         with pytest.raises(tf.errors.InvalidArgumentError, match=words):
             sess.run(y, {x: value})
+
+
+def test_py_func_keeps_the_callers_settings():
+    text, sess = tf.py_func(str, [tf.constant([1.23456])], tf.string), tf.Session()
+    with np.printoptions(precision=2):
+        assert [sess.run(text) for _ in range(4)] == [b"[1.23]"] * 4

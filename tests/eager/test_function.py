@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -123,3 +125,68 @@ def test_a_traced_step_trains_as_an_eager_one(name):
         return w.numpy()
 
     np.testing.assert_allclose(train(tf.function), train(lambda f: f), 1e-5)
+
+
+def test_random_ops_draw_anew_under_a_tape_too():
+    tf.set_random_seed(1)
+    w = tf.Variable(1.0)
+    f, drawn = tf.function(lambda: w * tf.random_uniform([])), set()
+    for _ in range(4):
+        with tf.GradientTape() as tape:
+            y = f()
+        assert float(tape.gradient(y, w)) == float(y)
+        drawn |= {float(y), float(f())}
+    assert len(drawn) == 8
+
+
+def test_a_tape_around_a_function_follows_each_calls_arguments():
+    table = tf.Variable([1.0, 2.0, 3.0])
+    f = tf.function(lambda a, b, i: a * b * tf.gather(table, i))
+    for i in range(3):
+        a, b = tf.constant(i + 1.0), tf.constant(5.0)
+        for second, slope in [(a, 2.0 * (i + 1)), (b, 5.0)]:
+            with tf.GradientTape() as tape:
+                tape.watch(a)
+                y = f(a, second, tf.constant(i))
+            for_a, for_table = tape.gradient(y, [a, table])
+            assert float(for_a) == slope * (i + 1)
+            assert np.flatnonzero(for_table).tolist() == [i]
+
+
+def test_an_update_between_a_call_and_its_gradient_changes_nothing():
+    v = tf.Variable(0.0)
+    square = tf.function(lambda: v * v)
+
+    @tf.function
+    def slope():
+        v.assign(2.0)
+        with tf.GradientTape() as tape:
+            y = square()
+        v.assign(10.0)
+        return tape.gradient(y, v)
+
+    assert float(slope()) == 4
+
+
+def test_every_call_treats_an_odd_array_alike():
+    same, total = tf.function(tf.identity), tf.function(tf.reduce_sum)
+    strided = np.random.default_rng(0).random((300, 300), np.float32).T[::2]
+    assert {same(np.ones(2, ">f4")).numpy().dtype for _ in range(4)} == {np.dtype(np.float32)}
+    assert len({float(total(strided)) for _ in range(4)}) == 1
+
+
+def test_a_copy_of_a_model_has_its_own_variables_and_traces():
+    class Model:
+        def __init__(self):
+            self.w = tf.Variable(2.0, name="w")
+
+        @tf.function
+        def call(self, x):
+            return x * self.w
+
+    model = Model()
+    model.call(tf.ones([]))
+    twin = copy.deepcopy(model)
+    twin.w.assign(3.0)
+    assert [float(m.call(tf.ones([]))) for m in (model, twin)] == [2, 3]
+    assert twin.w.name == "w:0"

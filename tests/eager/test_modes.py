@@ -189,3 +189,21 @@ def test_a_users_gradient_function_runs_in_every_step():
         with tf.GradientTape() as tape:
             y = f(v)
         assert float(tape.gradient(y, v)) == factor[0]
+
+
+def test_augmented_assignment_to_a_variable_is_refused():
+    v = tf.Variable(1.0)
+    with pytest.raises(RuntimeError, match="assign_sub"):
+        v -= 1
+
+
+def test_dicts_pair_up_by_key():
+    v = tf.Variable(1.0)
+    with tf.GradientTape() as tape:
+        ys = {"b": v * 2, "a": v * 3}
+    assert float(tape.gradient(ys, {0: v}.values(), {"a": 1.0, "b": 0.0})[0]) == 3
+
+
+def test_a_list_of_numpy_values_keeps_its_precision():
+    assert tf.constant([np.zeros(2)]).dtype is tf.float64
+    assert tf.constant([[0.0]]).dtype is tf.float32

@@ -1,6 +1,8 @@
 import collections
 import gc
+import itertools
 import linecache
+import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -201,3 +203,27 @@ def test_names_never_become_code():
     sess = tf.Session()
     sess.run(v.initializer)
     assert sess.run(tf.reduce_sum(tf.add_n(ys) * v), {x: [0, 0]}) == 72
+
+
+def test_ctrl_c_waits_for_an_update_that_goes_block_by_block():
+    v, sess = tf.Variable(np.ones((600, 600), np.float32)), tf.Session()
+    step = tf.train.MomentumOptimizer(0.1, 0.9).minimize(tf.reduce_sum(v * v))
+    started(sess)
+    usual, tracer, visits = signal.getsignal(signal.SIGINT), sys.gettrace(), itertools.count()
+
+    def trace(frame, event, _):
+        in_loop = "for rows" in linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+        if in_loop and "minigrad plan" in frame.f_code.co_filename and next(visits) == 3:
+            signal.raise_signal(signal.SIGINT)
+        return trace
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    sys.settrace(trace)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            sess.run(step)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        sys.settrace(tracer)
+        signal.signal(signal.SIGINT, usual)
+    np.testing.assert_allclose(sess.run(v), 0.8)

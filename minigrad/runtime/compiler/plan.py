@@ -17,6 +17,7 @@ from minigrad.core.registry import Spec
 from minigrad.core.tensor import Tensor
 from minigrad.runtime.compiler.codegen import generate
 from minigrad.runtime.compiler.denormals import variables_to_sweep, with_sweeps
+from minigrad.runtime.compiler.interrupts import updates_in_blocks, with_interrupt_held
 from minigrad.runtime.compiler.lowering import lower
 from minigrad.runtime.compiler.passes import PASSES
 from minigrad.runtime.compiler.program import Program
@@ -45,6 +46,8 @@ class Plan:
         self.fed, self.variables = fed, state.variables
         #: Ways into this plan by how `run` was called; None until its first use.
         self.shortcuts: dict[Any, Any] | None = None
+        #: Such a plan may run the user's Python, which a shortcut would give the wrong context.
+        self.has_side_effects = any(op.op_def.side_effects for op, _ in run.steps)
         program = lower(run, fed, state)
         watch("lower", program)
         for step in PASSES:
@@ -55,6 +58,8 @@ class Plan:
         self.function = self._define(str(self.source))
         if decaying := variables_to_sweep(program):
             self.function = with_sweeps(self.function, decaying)
+        if updates_in_blocks(program):
+            self.function = with_interrupt_held(self.function)
 
     def _define(self, text: str) -> Any:
         self.filename = f"<minigrad plan {next(_plan_numbers)}>"

@@ -54,10 +54,10 @@ def key_of(fetches: Any) -> Any:
 def make_shortcut(
     plan: Plan, fetches: Any, feed_keys: Sequence[Any]
 ) -> Callable[[Any], Any] | None:
-    is_plain = len(feed_keys) == len(plan.fed) and not any(isinstance(k, tuple) for k in feed_keys)
+    is_plain = len(feed_keys) == len(plan.fed) and LEAVES.issuperset(map(type, feed_keys))
     if not is_plain or any(x.dtype.base_dtype is dtypes.string for x in plan.fed):
         return None
-    if None in map(key_of, nest.flatten(fetches)):
+    if plan.has_side_effects or None in map(key_of, nest.flatten(fetches)):
         return None
     if not all(map(shapes.is_full, plan.fed.values())):
         return None
