@@ -13,21 +13,20 @@ from typing import Any
 import numpy as np
 
 from minigrad.core import errors
-from minigrad.core.apply import build_op
 from minigrad.core.context import GraphKeys, get_default_graph, name_scope
-from minigrad.core.dtypes import Array, DType, as_dtype
+from minigrad.core.dtypes import Array, as_dtype
 from minigrad.core.graph import Graph, defaults, remove_last, user_line
 from minigrad.core.registry import OpDef, Spec
 from minigrad.core.tensor import Operation, Tensor
-from minigrad.eager.repeats import Verdict, key_of, verdict_on
+from minigrad.eager.repeats import Repeats
 from minigrad.eager.tensors import EagerRef, EagerTensor, EagerVariable
 from minigrad.runtime.interpreter import evaluate
-from minigrad.runtime.state import QUIET, State
+from minigrad.runtime.state import State
 from minigrad.variables.variable import Variable
 
 __all__ = ["disable_eager_execution", "eager_mode", "enable_eager_execution", "executing_eagerly"]
 
-_MOST_KEPT = 1024
+_MOST_STREAMS = 1024
 
 
 class EagerGraph(Graph):
@@ -42,56 +41,7 @@ class EagerGraph(Graph):
         #: The variables whose arrays an eager tensor may share, which must not be updated in place.
         self.lent: set[str] = set()
         self._variable_numbers = itertools.count()
-        self._verdicts: dict[Any, Verdict | None] = {}
-        self.build_op = self._build_op
-
-    def _build_op(
-        self, op_type: str, args: Sequence[Any], attrs: dict[str, Any], name: str | None
-    ) -> Operation:
-        key = key_of(op_type, args, attrs)
-        try:
-            verdict = self._verdicts.get(key)
-        except TypeError:  # an attribute has no hash
-            key = verdict = None
-        op = QUIET.copy().run(self._repeat, verdict, list(args), attrs) if verdict else None
-        if op is None:
-            op = build_op(op_type, args, attrs, name)
-            if key is not None and key not in self._verdicts:
-                if len(self._verdicts) >= _MOST_KEPT:
-                    self._verdicts.clear()
-                self._verdicts[key] = verdict_on(op, args)
-        if defaults.tapes:
-            op.line = user_line()
-        return op
-
-    def _repeat(
-        self, verdict: Verdict, inputs: list[Any], attrs: dict[str, Any]
-    ) -> Operation | None:
-        """Run a kernel unchecked. If it fails, the checked way will fail too, and say why."""
-        op_def, conversions, dtypes = verdict
-        for position, convert in conversions:
-            inputs[position] = convert(inputs[position])
-        op = Operation(self, op_def, inputs, attrs)
-        arrays = [x.known for x in inputs]
-        try:
-            if op_def.num_updated:
-                with self.lock:
-                    for position in range(op_def.num_updated):
-                        arrays[position] = np.array(self.state.variables[inputs[position].op.name])
-                    op.outputs = self._tensors(dtypes, op_def.kernel(*arrays, **attrs))
-                    self._store(op)
-            else:
-                op.outputs = self._tensors(dtypes, op_def.kernel(*arrays, **attrs))
-        except Exception:
-            return None
-        for tape in defaults.tapes:
-            tape.record(op)
-        return op
-
-    def _tensors(self, dtypes: list[DType], results: Any) -> list[Tensor]:
-        if type(results) not in (list, tuple):
-            return [EagerTensor(self, dtypes[0], np.asarray(results))]
-        return [EagerTensor(self, d, np.asarray(y)) for d, y in zip(dtypes, results, strict=True)]
+        self.build_op = Repeats(self).build_op
 
     def add_constant(self, value: Array, name: str | None) -> Tensor:
         return EagerTensor(self, as_dtype(value.dtype), value)
@@ -100,14 +50,13 @@ class EagerGraph(Graph):
         self, op_def: OpDef, inputs: Sequence[Tensor], attrs: dict[str, Any], name: str
     ) -> Operation:
         op = Operation(self, op_def, inputs, attrs)
-        for x in inputs:
-            if type(x) is not EagerTensor:
-                return self._run_on_variables(op)
+        if any(type(x) is not EagerTensor for x in inputs):
+            return self._run_on_variables(op)
         if op_def.type == "Const":
             op.outputs = [self.add_constant(attrs["value"], name)]
         elif op_def.type == "VariableV2":
             self._make_variable(op, name)
-        elif op_def.type in ("Placeholder", "PlaceholderWithDefault") and not inputs:
+        elif op_def.type == "Placeholder":
             raise RuntimeError(
                 "A placeholder stands for a value that Session.run is fed later, but in eager mode "
                 "every op runs at once. Pass the array itself, or build a graph inside "
@@ -135,7 +84,7 @@ class EagerGraph(Graph):
         key: Any = (op.type, *(tuple(v) if isinstance(v, list) else v for v in op.attrs.values()))
         kept = self.state.of_ops.pop(key, None) or op.op_def.state(op, self.state)
         self.state.of_ops[key] = kept
-        if len(self.state.of_ops) > _MOST_KEPT:
+        if len(self.state.of_ops) > _MOST_STREAMS:
             del self.state.of_ops[next(iter(self.state.of_ops))]
         return [kept]
 
@@ -167,10 +116,11 @@ class EagerGraph(Graph):
                 if old.known is not None and old.dims != new.dims:
                     message = f"An eager variable keeps its shape, {old.dims}; got {new.dims}."
                     raise errors.InvalidArgumentError(None, op, message)
-            self._store(op)
+            self.store(op)
         return op
 
-    def _store(self, op: Operation) -> None:
+    def store(self, op: Operation) -> None:
+        """Give the variables that `op` updates their new values."""
         for position in range(op.op_def.num_updated):
             name, value = op.inputs[position].op.name, op.outputs[position].known
             assert value is not None
