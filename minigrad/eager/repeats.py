@@ -106,7 +106,7 @@ def _key_of(op_type: str, args: Sequence[Any], attrs: dict[str, Any]) -> Any:
             key.append(kind)
         elif kind is int:  # by value, since it may be an axis, or too large for its dtype
             key += kind, arg
-        elif (kind is list or kind is tuple) and len(arg) <= 8 and set(map(type, arg)) == {int}:
+        elif (kind is list or kind is tuple) and len(arg) <= 8 and set(map(type, arg)) <= {int}:
             key += list, tuple(arg)
         else:
             return None
