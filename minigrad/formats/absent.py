@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 from minigrad.core import errors
@@ -34,8 +35,8 @@ class AbsentOp(OpDef):
 
     def as_node(self, name: str, inputs: list[str], data_inputs: int) -> NodeDef:
         """The node as it was read, in its new surroundings."""
-        node = NodeDef.FromString(self.node.SerializeToString())
-        node.name = name
+        node = copy(self.node)
+        node.name, node.device = name, ""
         node.input = [*inputs[:data_inputs], *self.back_edges, *inputs[data_inputs:]]
         node.attr.pop("_class", None)  # it places the node beside others, by their old names
         return node

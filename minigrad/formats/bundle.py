@@ -86,7 +86,7 @@ def _write_data(path: str, arrays: Mapping[str, Array]) -> dict[bytes, bytes]:
 
 def _write_index(prefix: str, entries: dict[bytes, bytes], shards: int) -> None:
     header = BundleHeaderProto(num_shards=shards, version=VersionDef(producer=1))
-    files.replace(f"{prefix}.index", table.encode({b"": header.SerializeToString(), **entries}))
+    files.replace(f"{prefix}.index", [table.encode({b"": header.SerializeToString(), **entries})])
 
 
 def _encode_strings(strings: list[bytes]) -> tuple[bytes, int]:

@@ -29,6 +29,12 @@ STATE_FILE = "checkpoint"
 NewCheckpointReader = CheckpointReader
 
 
+def real_prefix(prefix: PathLike) -> str:
+    """Only the folder is resolved. The rest starts the files' names, and may be "" or "."."""
+    folder, name = os.path.split(os.fsdecode(prefix))
+    return os.path.join(os.path.realpath(folder), name)
+
+
 def update_checkpoint_state(
     save_dir: PathLike,
     model_checkpoint_path: PathLike,
@@ -37,11 +43,11 @@ def update_checkpoint_state(
 ) -> None:
     """Write the list. Checkpoints in the folder go by their bare names, so that it can be moved."""
     folder = os.fsdecode(save_dir)
+    real_folder = os.path.realpath(folder)
 
     def listed(prefix: PathLike) -> str:
-        parent, name = os.path.split(os.path.abspath(os.fsdecode(prefix)))
-        is_inside = os.path.realpath(parent) == os.path.realpath(folder)
-        return name if is_inside else os.path.join(parent, name)
+        parent, name = os.path.split(path := real_prefix(prefix))
+        return (name or "./") if parent == real_folder else path
 
     latest = listed(model_checkpoint_path)
     others = [name for name in map(listed, all_model_checkpoint_paths or []) if name != latest]

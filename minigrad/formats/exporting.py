@@ -111,11 +111,9 @@ class Exporter:
         for op in ops:
             inputs = [_reference(x.op.name, x.value_index) for x in op.inputs]
             sources = [x.op for x in op.inputs if x.op.forward is not op.forward]
-            waits = [
-                *op.control_inputs,
-                *(r for x in sources for r in gates.get(x, ()) if r is not x),
-            ]
-            self._export(op, op.name, inputs, [f"^{other.name}" for other in dict.fromkeys(waits)])
+            readers = [r for source in sources for r in gates.get(source, ()) if r is not source]
+            waits = dict.fromkeys([*op.control_inputs, *readers])
+            self._export(op, op.name, inputs, [f"^{other.name}" for other in waits])
 
     def fresh(self, name: str) -> str:
         unique, count = name, 0
@@ -128,7 +126,7 @@ class Exporter:
     def add(self, scope: str, op_type: str, *inputs: str, **attrs: Any) -> str:
         """Add a node, and return its name. A `scope` that ends in a slash is the name itself."""
         name = scope[:-1] if scope.endswith("/") else self.fresh(f"{scope}/{op_type}")
-        self.graph_def.node.append(_new_node(name, op_type, inputs, attrs))
+        self.graph_def.put(GraphDef.node, _new_node(name, op_type, inputs, attrs))
         return name
 
     def constant(self, scope: str, value: Any, dtype: Any, *waits: str) -> str:
@@ -139,7 +137,7 @@ class Exporter:
         if stand_in:
             stand_in(self, op, name, inputs, waits)
         else:
-            self.graph_def.node.append(_node(op, name, inputs + waits))
+            self.graph_def.put(GraphDef.node, _node(op, name, inputs + waits))
         if self._add_shapes and op.outputs and op.type != "InitializedValue":
             dims = [shape_proto(y.dims) for y in op.outputs if not _is_slot(y)]
             self.graph_def.node[-1].attr["_output_shapes"] = attr_value(dims)

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, TypeVar
 
 from minigrad.core import errors
+from minigrad.formats import wire
 from minigrad.formats.protobuf import Message
 from minigrad.formats.wire import DecodeError
 
@@ -55,7 +56,7 @@ def read_text_message(path: str, kind: type[_M]) -> _M:
         try:
             return kind.FromText(file.read())
         except UnicodeDecodeError:
-            raise DecodeError("it is not UTF-8 text; save it in that encoding") from None
+            raise DecodeError("it is not text in UTF-8") from None
 
 
 def read_message(path: str, kind: type[_M]) -> _M:
@@ -71,23 +72,15 @@ def read_message(path: str, kind: type[_M]) -> _M:
 
 
 def write_message(path: str, message: Message, as_text: bool) -> None:
-    replace(path, str(message).encode() if as_text else message.SerializeToString())
+    replace(path, [str(message).encode()] if as_text else wire.pieces(message))
 
 
-def replace(path: str, data: bytes) -> None:
+def replace(path: str, pieces: list[bytes]) -> None:
     """Give the file new contents, so that at every moment it holds all of the old or the new."""
-    with replacing_afterwards(path, iter([data])):
-        pass
-
-
-@contextmanager
-def replacing_afterwards(path: str, pieces: Iterator[bytes]) -> Iterator[None]:
-    """Write `pieces` beside `path` now, and put them in place if the block ends well."""
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
     with reporting(f"write {path}"), removed_on_failure(draft):
         with new_file(draft) as file:
             file.writelines(pieces)
-        yield
         os.replace(draft, path)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from copy import copy
 
 import numpy as np
 
@@ -31,9 +32,7 @@ def extract_sub_graph(graph_def: GraphDef, dest_nodes: Sequence[str]) -> GraphDe
             needed.add(name)
             pending += [parse_input(text)[0] for text in nodes[name].input]
     kept = [node for node in graph_def.node if node.name in needed]
-    result = GraphDef()
-    result.CopyFrom(GraphDef(node=kept, library=graph_def.library, versions=graph_def.versions))
-    return result
+    return copy(GraphDef(node=kept, library=graph_def.library, versions=graph_def.versions))
 
 
 def convert_variables_to_constants(

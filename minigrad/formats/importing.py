@@ -35,11 +35,14 @@ def import_graph_def(
     input_map: Mapping[str, Any] | None = None,
     return_elements: Sequence[str] | None = None,
     name: str | None = None,
+    op_dict: Any = None,
+    producer_op_list: Any = None,
 ) -> list[Tensor | Operation] | None:
     """Add the nodes of `graph_def` to the default graph, under the scope `name` ("import").
 
     `input_map` gives tensors to use in place of some of the file's, and `return_elements` names
-    the tensors and ops to return. An op that minigrad lacks fails only if it is run.
+    the tensors and ops to return. An op that minigrad lacks fails only if it is run. The last two
+    arguments describe the ops of the TensorFlow that wrote the file, and are not needed.
     """
     if isinstance(return_elements, str):
         raise TypeError(f"return_elements is a list of names, such as [{return_elements!r}].")
@@ -72,8 +75,8 @@ class Importer:
                 f"Expected a GraphDef, not {type(graph_def).__name__}. For the bytes of a file, "
                 "use tf.GraphDef.FromString."
             )
-        self._version = graph_def.versions.producer
-        if get_default_graph().is_eager:
+        self._version, graph = graph_def.versions.producer, get_default_graph()
+        if graph.is_eager:
             raise RuntimeError("Import a graph inside `with tf.Graph().as_default():`.")
         self._nodes: dict[str, NodeDef] = {}
         for node in map(renamed, graph_def.node):
@@ -84,14 +87,17 @@ class Importer:
         for name, _ in self._given:
             if name not in self._nodes:
                 raise ValueError(f"input_map has {name!r}, but the GraphDef has no such node.")
+        self._shapes_hold = True  # those in the file do, until input_map brings in another
         self._uses = self._dtypes_expected()
         self._spare_outputs = MOST_OUTPUTS + 2 * sum(len(n.input) for n in graph_def.node)
         self._spare_bytes = _MOST_BYTES_FROM_LISTS
         self._branches: dict[bytes | None, list[NodeDef]] = defaultdict(list)
         for node in self._in_order():
             self._branches[node.attr["_branch"].s if "_branch" in node.attr else None].append(node)
-        self._scope = get_default_graph().scope_for(scope or get_default_graph().building.scope)
+        self._scope = graph.scope_for(scope or graph.building.scope)
         self._add_branch(None)
+        for name in input_map or ():
+            self.element(name if ":" in name else f"{name}:0")  # it must be an output
         for name, op in self._ops.items():
             if isinstance(op.op_def, AbsentOp):
                 ends = filter(self._ends_a_loop, self._nodes[name].input)
@@ -185,24 +191,21 @@ class Importer:
             op.outputs[0].owner = lambda: None  # it is a variable, but no Variable holds it yet
         self._charge(node, op)
         # A handle to a resource variable is a scalar in the file, but is the variable itself here.
-        if "_output_shapes" in node.attr and node.attr.get("T") != _HANDLE:
+        if self._shapes_hold and "_output_shapes" in node.attr and node.attr.get("T") != _HANDLE:
             for y, dims in zip(op.outputs, node.attr["_output_shapes"].list.shape, strict=False):
                 y.set_shape(read_shape(dims))
         for y in op.outputs:
             given = self._given.get((node.name, y.value_index), y)
             if given.dtype.base_dtype is not y.dtype.base_dtype:
                 raise ValueError(f"it gives {y.dtype.name}, but input_map has {given!r} for it.")
+            self._shapes_hold &= given.dims == y.dims
 
     def _charge(self, node: NodeDef, op: Operation) -> None:
         """Count what the node only claimed, since each of many nodes may keep within its limits."""
         self._spare_outputs -= len(op.outputs[2:])
-        value = op.attrs.get("value") if op.type == "Const" else None
-        if (
-            value is not None
-            and any(value.strides)
-            and not node.attr["value"].tensor.tensor_content
-        ):
-            self._spare_bytes -= value.nbytes
+        if op.type == "Const" and op.attrs and not node.attr["value"].tensor.tensor_content:
+            value = op.attrs["value"]
+            self._spare_bytes -= value.nbytes if any(value.strides) else 0
         if min(self._spare_outputs, self._spare_bytes) < 0:
             raise ValueError("the graph claims far more outputs or values than the file holds.")
 

@@ -15,6 +15,7 @@ from minigrad.core.walk import ancestors
 from minigrad.formats.exporting import Exporter
 from minigrad.formats.importing import Importer, origin
 from minigrad.formats.messages import CollectionDef, MetaGraphDef, SaverDef, VariableDef
+from minigrad.variables.collections import global_variables
 from minigrad.variables.variable import Variable
 
 # In these a variable is written out in full. In any other collection it becomes its tensor.
@@ -104,8 +105,10 @@ def import_(
     """Add all that `meta` holds to the default graph. Returns its saver's variables by name."""
     if not meta.graph_def.node:
         raise ValueError("This MetaGraphDef holds no graph. Is it from a .meta file?")
-    imported = Importer(meta.graph_def, input_map, scope)
-    variables: dict[str, Variable] = {}
+    graph = get_default_graph()
+    own = {} if scope or graph.building.scope else _built_already(meta)
+    refs = {name: variable.ref for name, variable in own.items()}
+    imported, variables = Importer(meta.graph_def, {**refs, **(input_map or {})}, scope), dict(own)
     lists = {key: value for key, value in meta.collection_def.items() if key not in _PASSED_OVER}
     # The trainable ones go first, since older files have no other sign of them.
     for key in sorted(lists, key=lambda key: key != GraphKeys.TRAINABLE_VARIABLES):
@@ -116,18 +119,35 @@ def import_(
                 item = imported.element(item)
             elif kind == "bytes_list" and key in _OF_VARIABLES:
                 record = VariableDef.FromString(item)
+                if record.variable_name in own:
+                    continue
                 if record.variable_name not in variables:
                     record.trainable |= key == GraphKeys.TRAINABLE_VARIABLES
                     variables[record.variable_name] = _variable(imported, record)
                 item = variables[record.variable_name]
-            get_default_graph().add_to_collection(key, item)
+            graph.add_to_collection(key, item)
     if meta.saver_def.save_tensor_name:
         return _saved_variables(imported.element(meta.saver_def.save_tensor_name))
-    return {name.partition(":")[0]: v for name, v in variables.items() if _is_global(v)}
+    saved = {v.name for v in global_variables()}
+    return {name.partition(":")[0]: v for name, v in variables.items() if v.name in saved}
 
 
-def _is_global(variable: Variable) -> bool:
-    return variable in variable.graph.get_collection_ref(GraphKeys.GLOBAL_VARIABLES)
+def _built_already(meta: MetaGraphDef) -> dict[str, Variable]:
+    """The graph's own variables for the file's, if it has them all, each with its dtype and shape.
+
+    A script often imports the graph that it has just built. It then finds the first of each pair
+    by name, so that is the one that a restore must set.
+    """
+    listed = meta.collection_def.get(GraphKeys.GLOBAL_VARIABLES, CollectionDef()).bytes_list.value
+    names = {VariableDef.FromString(item).variable_name for item in listed}
+    nodes = {f"{node.name}:0": node for node in meta.graph_def.node}
+    own = {v.name: v for v in global_variables() if v.name in names and v.name in nodes}
+    are_alike = all(
+        nodes[name].attr.get(key) == variable.op.node_def.attr[key]
+        for name, variable in own.items()
+        for key in ("dtype", "shape")
+    )
+    return own if are_alike and len(own) == len(names) else {}
 
 
 def _variable(imported: Importer, record: VariableDef) -> Variable:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import operator
 from array import array
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
@@ -79,26 +80,30 @@ def field(number: int, kind: str, oneof: bool = False) -> Any:
 
 
 class Repeated(list[Any]):
-    def __init__(self, field: Field) -> None:
+    """As in protobuf, `append` and `extend` take copies of messages."""
+
+    def __init__(self, field: Field, values: Iterable[Any] = ()) -> None:
         self.field = field
+        super().__init__(map(field.convert, values))
 
     def add(self, **values: Any) -> Any:
         """Append a new message, and return it."""
-        self.append(MESSAGES[self.field.kind](**values))
+        super().append(MESSAGES[self.field.kind](**values))
         return self[-1]
 
     def append(self, value: Any) -> None:
-        super().append(self.field.convert(value))
+        self.extend([value])
 
     def extend(self, values: Iterable[Any]) -> None:
-        super().extend(map(self.field.convert, values))
+        super().extend([copy(self.field.convert(value)) for value in values])
 
 
 class Map(dict[str, Any]):
     """Messages by name. As in protobuf, asking for a missing name adds it."""
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: Field, values: Any = ()) -> None:
         self.entry = MESSAGES[field.kind]
+        super().__init__(values)
 
     def __missing__(self, key: str) -> Any:
         return self.setdefault(key, MESSAGES[self.entry.FIELDS["value"].kind]())
@@ -131,8 +136,7 @@ class Message:
         if row is None:
             raise AttributeError(f"{type(self).__name__} has no field {name!r}.")
         if row.is_repeated:
-            items = vars(self)[name] = Map(row) if row.is_map else Repeated(row)
-            items.update(value) if isinstance(items, Map) else items.extend(value)
+            vars(self)[name] = Map(row, value) if row.is_map else Repeated(row, value)
         else:
             self.put(row, row.convert(value))
 
@@ -173,7 +177,7 @@ class Message:
         return wire.encode(self)
 
     def ByteSize(self) -> int:
-        return len(wire.encode(self))
+        return sum(map(len, wire.pieces(self)))
 
     def MergeFromString(self, data: bytes) -> int:
         wire.decode(memoryview(data), self)
@@ -203,6 +207,7 @@ class Message:
         return message
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """This is how `copy` copies a message: through its bytes, so that nothing is shared."""
         return self.FromString, (self.SerializeToString(),)
 
     def __eq__(self, other: object) -> bool:

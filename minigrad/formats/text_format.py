@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 
 # A comment, a word or number, a quoted text, or any other one character.
 _TOKEN = r"""#.*|[\w.+-]+|"[^"\n]*"|'[^'\n]*'|\S"""
-_UNESCAPED = dict(zip(b"abfnrtv\\'\"?", b"\a\b\f\n\r\t\v\\'\"?", strict=True))
 _ESCAPED = {byte: f"\\{byte:03o}" for byte in (*range(32), *range(127, 256))}
-_ESCAPED |= {_UNESCAPED[letter]: f"\\{chr(letter)}" for letter in b"nrt\\'\""}
+_ESCAPED |= str.maketrans(
+    {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": r"\\", "'": r"\'", '"': r"\""}
+)
+_BAD_ESCAPE = r"\\[4-7][0-7]{2}|\\[^0-7xabfnrtv]"
 _BOOLS = {"true": True, "True": True, "t": True, "1": True}
 _BOOLS |= {"false": False, "False": False, "f": False, "0": False}
 _CLOSING = {"{": "}", "<": ">"}
@@ -48,9 +50,9 @@ class _Tokens:
     """The words of a text, one at a time. `next` is the one in view, and "" at the end."""
 
     def __init__(self, text: str) -> None:
-        # With these two respelled, no quote inside a quoted text can be taken for its end.
-        for escape, digits in [("\\\\", "\\134"), ('\\"', "\\042"), ("\\'", "\\047")]:
-            text = text.replace(escape, digits)
+        # With these respelled in octal, no quote inside a quoted text can be taken for its end.
+        for letter in "\\\"'?":
+            text = text.replace(f"\\{letter}", f"\\{ord(letter):03o}")
         self._text, self._position, self.next = text, 0, ""
         self._matches = (match for match in re.finditer(_TOKEN, text) if match[0][0] != "#")
         self._match: re.Match[str] | None = None
@@ -74,7 +76,7 @@ class _Tokens:
 
 def parse(text: str, message: Message) -> None:
     """Add the fields in `text` to `message`."""
-    _read_fields(_Tokens(text), message, "", 0)
+    _read_fields(_Tokens(text.removeprefix("\ufeff")), message, "", 0)
 
 
 def _read_fields(tokens: _Tokens, message: Message, closing: str, depth: int) -> None:
@@ -126,13 +128,7 @@ def _read_value(tokens: _Tokens, field: Field, depth: int) -> Any:
 
 
 def _unquoted(word: str) -> bytes:
-    if len(word) < 2 or word[0] not in "'\"":
+    """The escapes are those of Python's bytes."""
+    if len(word) < 2 or word[0] not in "'\"" or re.search(_BAD_ESCAPE, word):
         raise ValueError(word)
-    return re.sub(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))", _unescaped, word[1:-1].encode())
-
-
-def _unescaped(match: re.Match[bytes]) -> bytes:
-    octal, hexadecimal, letter = match.groups()
-    if letter:
-        return bytes([_UNESCAPED[letter[0]]])
-    return bytes([int(octal, 8) if octal else int(hexadecimal, 16)])
+    return word[1:-1].encode().decode("unicode_escape").encode("latin-1")

@@ -35,15 +35,7 @@ _RENAMED = {
     **{
         f"Resource{sparse}Apply{rule}": f"{sparse}Apply{rule}"
         for sparse in ("", "Sparse")
-        for rule in [
-            "GradientDescent",
-            "Momentum",
-            "Adagrad",
-            "Adadelta",
-            "RMSProp",
-            "CenteredRMSProp",
-            "Adam",
-        ]
+        for rule in _UPDATE_RULES.split()
     },
 }
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,7 +71,7 @@ class Saver:
         self._next_to_spare = time.time() + self._hours * 3600
         # By real path: a second spelling, or a change of directory, must not mislead a deletion.
         self._kept: dict[str, _Kept] = {}
-        self._last_meta: tuple[Any, bytes] = None, b""
+        self._last_meta: tuple[Any, list[bytes]] = None, []
 
     def save(
         self,
@@ -101,25 +100,26 @@ class Saver:
         if not self._variables:
             return None
         suffix = meta_graph_suffix if write_meta_graph and sess else None
-        with ExitStack() as afterwards:
-            if sess and suffix:
-                meta = self._meta_file(sess.graph)
-                afterwards.enter_context(files.replacing_afterwards(f"{prefix}.{suffix}", meta))
-            bundle.write(prefix, self._values(sess))
+        bundle.write(prefix, self._values(sess))
+        if sess and suffix:
+            files.replace(f"{prefix}.{suffix}", self._meta_file(sess.graph))
         if write_state:
             self._record(_Kept(prefix, time.time(), suffix), state_file)
         return prefix
 
-    def _meta_file(self, graph: Graph) -> Iterator[bytes]:
+    def _meta_file(self, graph: Graph) -> list[bytes]:
         """A graph seldom changes between saves, so the bytes are kept, unless they are many."""
-        keys = graph.get_all_collection_keys()
-        state = graph, graph.version, [(key, *map(id, graph.get_collection(key))) for key in keys]
+        collected = [
+            (k, x) for k in graph.get_all_collection_keys() for x in graph.get_collection(k)
+        ]
+        # Items are told apart by id, and are held so that no later one can get the same id.
+        state = graph, graph.version, [(key, id(item), item) for key, item in collected]
         if self._last_meta[0] != state:
             pieces = wire.pieces(self._meta_graph(graph))
             if sum(map(len, pieces)) > _LARGEST_META_KEPT:
-                return iter(pieces)  # which lets go of them before the variables are copied
-            self._last_meta = state, b"".join(pieces)
-        return iter([self._last_meta[1]])
+                return pieces
+            self._last_meta = state, [b"".join(pieces)]
+        return self._last_meta[1]
 
     def _values(self, sess: Session | None) -> dict[str, Array]:
         variables = self._variables
@@ -144,8 +144,7 @@ class Saver:
                     files.remove(f"{path}.{old.meta_suffix}")
 
     def _manage(self, checkpoint: _Kept) -> None:
-        folder, name = os.path.split(checkpoint.prefix)
-        path = os.path.join(os.path.realpath(folder), name)
+        path = checkpoints.real_prefix(checkpoint.prefix)
         self._kept.pop(path, None)
         self._kept[path] = checkpoint
 
@@ -191,9 +190,16 @@ class Saver:
         if not (isinstance(sess, Session) or (sess is None and are_eager)):
             raise TypeError(f"The first argument is a Session (None in eager mode), not {sess!r}.")
 
-    def export_meta_graph(self, filename: PathLike = None, as_text: bool = False) -> MetaGraphDef:
+    def export_meta_graph(
+        self,
+        filename: PathLike = None,
+        collection_list: Collection[str] | None = None,
+        as_text: bool = False,
+        *,
+        clear_devices: bool = False,
+    ) -> MetaGraphDef:
         """The default graph, with its collections and this saver, as `save` writes it."""
-        return _written(self._meta_graph(get_default_graph()), filename, as_text)
+        return _exported(self._meta_graph(get_default_graph()), filename, collection_list, as_text)
 
     def _meta_graph(self, graph: Graph) -> MetaGraphDef:
         settings = SaverDef(
@@ -220,13 +226,23 @@ class Saver:
 
 
 def export_meta_graph(
-    filename: PathLike = None, *, as_text: bool = False, graph: Graph | None = None
+    filename: PathLike = None,
+    *,
+    collection_list: Collection[str] | None = None,
+    as_text: bool = False,
+    graph: Graph | None = None,
+    clear_devices: bool = False,
 ) -> MetaGraphDef:
-    """A graph with its collections, written to `filename` if there is one."""
-    return _written(meta_graph.export(graph or get_default_graph(), {}, None), filename, as_text)
+    """A graph with its collections, or those listed, written to `filename` if there is one."""
+    meta = meta_graph.export(graph or get_default_graph(), {}, None)
+    return _exported(meta, filename, collection_list, as_text)
 
 
-def _written(meta: MetaGraphDef, filename: PathLike, as_text: bool) -> MetaGraphDef:
+def _exported(
+    meta: MetaGraphDef, filename: PathLike, keys: Collection[str] | None, as_text: bool
+) -> MetaGraphDef:
+    if keys is not None:
+        meta.collection_def = {k: items for k, items in meta.collection_def.items() if k in keys}
     if filename is not None:
         files.write_message(os.fsdecode(filename), meta, as_text)
     return meta
@@ -246,8 +262,10 @@ def import_meta_graph(
             raise FileNotFoundError(f"File {path} does not exist.{hint}")
         meta = files.read_message(path, MetaGraphDef)
     variables = meta_graph.import_(meta, import_scope, input_map)
-    if not (variables and meta.HasField("saver_def")):
-        return Saver(variables) if variables else None
+    if not variables:
+        return None
+    if not meta.HasField("saver_def"):
+        return Saver(variables)
     return Saver(
         variables,
         max_to_keep=meta.saver_def.max_to_keep,
@@ -256,6 +274,8 @@ def import_meta_graph(
 
 
 def _by_name(var_list: Any) -> dict[str, Any]:
+    if isinstance(var_list, Operand):
+        raise TypeError(f"var_list is a list or a dict of variables: write [{var_list!r}].")
     is_named = isinstance(var_list, Mapping)
     named: dict[str, Any] = {}
     for name, variable in var_list.items() if is_named else ((None, v) for v in var_list):
@@ -263,7 +283,7 @@ def _by_name(var_list: Any) -> dict[str, Any]:
         if not (isinstance(ref, Tensor) and ref.dtype.is_ref):
             raise TypeError(f"A Saver saves variables, and {variable!r} is not one.")
         name = name if is_named else variable.name.partition(":")[0]
-        if not (isinstance(name, str) and name > "\1"):
+        if not (isinstance(name, str) and name[:1].strip("\0")):  # the index has uses for those
             raise TypeError(f"The keys of var_list are names, and {name!r} is not one.")
         if named.setdefault(name, variable) is not variable:
             raise ValueError(

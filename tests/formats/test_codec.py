@@ -123,3 +123,18 @@ def test_a_tensor_cannot_claim_memory(dims, values):
 def test_the_last_value_fills_a_tensor():
     proto = TensorProto(dtype=3, tensor_shape=shape_proto((2, 2)), int_val=[1, 2])
     assert tf.make_ndarray(proto).tolist() == [[1, 2], [2, 2]]
+
+
+def test_a_list_takes_copies_of_messages():
+    summary, value = tf.Summary(), tf.Summary.Value()
+    for value.tag in "ab":
+        summary.value.append(value), summary.value.extend([value])
+    assert [value.tag for value in summary.value] == ["a", "a", "b", "b"]
+
+
+def test_escapes_and_a_byte_order_mark():
+    attr = tf.AttrValue.FromText("\ufeff" + r's: "é\a\?\0\377\x41\\n\'"')
+    assert attr.s == "é".encode() + b"\a?\0\xffA\\n'"
+    for escape in r"\400", r"\x", r"\N{DASH}", r"\8":
+        with pytest.raises(DecodeError, match="cannot be"):
+            tf.AttrValue.FromText(f's: "{escape}"')

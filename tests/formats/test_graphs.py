@@ -102,6 +102,7 @@ def test_bad_arguments():
     for arguments, kind, complaint in [
         ([b"bytes"], TypeError, "FromString"),
         ([doubling(), {"z:0": 1.0}], ValueError, "no such node"),
+        ([doubling(), {"x:1": 1.0}], ValueError, "nothing named 'x:1'"),
         ([doubling(), {"x:0": [1]}], ValueError, "float32, but input_map"),
         ([doubling(), None, ["z"]], ValueError, "nothing named 'z'"),
     ]:
@@ -210,3 +211,12 @@ def test_a_constant_of_one_value_is_written_once():
     assert len(data) < 300
     found = tf.Session().run(tf.import_graph_def(tf.GraphDef.FromString(data), None, names))
     assert [x.tobytes() for x in found] == [x.tobytes() for x in values]
+
+
+def test_input_map_may_change_the_shapes_that_the_file_records():
+    with tf.Graph().as_default() as graph:
+        tf.multiply(tf.placeholder(tf.float32, [1, 2], name="x"), 2, name="y")
+    x = tf.placeholder(tf.float32, [None, 2])
+    graph_def = graph.as_graph_def(add_shapes=True)
+    (y,) = tf.import_graph_def(graph_def, {"x": x}, ["y:0"], op_dict=None, producer_op_list=None)
+    assert tf.Session().run(tf.shape(y), {x: np.ones((3, 2))}).tolist() == [3, 2]

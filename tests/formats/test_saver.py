@@ -192,6 +192,7 @@ def test_mistakes(sess):
     os.mkdir("empty")
     for call, kind, hint in [
         (lambda: tf.train.Saver([]), ValueError, "No variables"),
+        (lambda: tf.train.Saver(w), TypeError, "a list or a dict"),
         (lambda: tf.train.Saver([w * 2]), TypeError, "is not one"),
         (lambda: tf.train.Saver({w: "w"}), TypeError, "is not one"),
         (lambda: tf.train.Saver(write_version=1), NotImplementedError, "only V2"),
@@ -226,3 +227,51 @@ def test_each_meta_file_has_the_graph_as_it_then_was(sess):
         change()
         sizes.append(os.path.getsize(saver.save(sess, "m") + ".meta"))
     assert sizes[0] == sizes[1] < sizes[2] < sizes[3]
+
+
+def test_a_meta_file_has_the_newest_number_in_a_collection(sess):
+    saver = tf.train.Saver()
+    for step in range(5):
+        sess.graph.clear_collection("best")
+        tf.add_to_collection("best", step + 0.5)
+        meta = tf.MetaGraphDef.FromString(Path(saver.save(sess, "m") + ".meta").read_bytes())
+        assert meta.collection_def["best"].float_list.value == [step + 0.5]
+
+
+@pytest.mark.parametrize("prefix", ["run/", "run/.", "run/.."])
+def test_a_prefix_that_looks_like_a_folder(sess, prefix):
+    saver = tf.train.Saver(max_to_keep=1)
+    for _ in range(2):
+        saver.save(sess, prefix)
+    shutil.move("run", "moved")
+    assert tf.train.load_variable(tf.train.latest_checkpoint("moved"), "step") == 7
+
+
+def test_importing_into_the_graph_that_was_saved(sess):
+    w, step = tf.global_variables()
+    tf.add_to_collection("y", w * 2)
+    sess.run(w.assign([[3.0, 4.0]]))
+    for _ in range(2):
+        prefix = tf.train.Saver().save(sess, "m")
+        sess.run(tf.global_variables_initializer())
+        tf.train.import_meta_graph("m.meta").restore(sess, prefix)
+        assert tf.global_variables() == [w, step]
+        assert sess.run("w:0").tolist() == [[3, 4]]
+        assert all(y.tolist() == [[6, 8]] for y in sess.run(tf.get_collection("y")))
+
+
+def test_importing_beside_another_model_with_the_same_names(sess):
+    tf.train.Saver().save(sess, "m")
+    with tf.Graph().as_default(), tf.Session() as other:
+        tf.Variable(0.0, name="w"), tf.Variable(0, name="step")
+        other.run(tf.global_variables_initializer())
+        tf.train.import_meta_graph("m.meta").restore(other, "m")
+        assert other.run(["w:0", "step:0", "step_1:0"]) == [0, 0, 7]
+
+
+def test_exporting_some_collections(sess):
+    tf.add_to_collection("n", 1)
+    tf.train.Saver().export_meta_graph("m.meta", ["n"], clear_devices=True)
+    meta = tf.MetaGraphDef.FromString(Path("m.meta").read_bytes())
+    assert list(meta.collection_def) == ["n"]
+    assert not tf.train.export_meta_graph(collection_list=[]).collection_def
