@@ -80,7 +80,7 @@ def _node(op: Operation, name: str, inputs: list[str]) -> NodeDef:
 
 
 def _gates(ops: list[Operation]) -> dict[Operation, list[Operation]]:
-    """For each op of a gradient, the ops of the same gradient that read a variable.
+    """For each op of a gradient, the ops of that gradient that read a variable, in a shared list.
 
     Whatever uses the first must wait for those too. minigrad always reads before it updates, but
     TensorFlow would be free to update a weight while the gradient for the layer below needs it.
@@ -110,7 +110,7 @@ class Exporter:
         gates = _gates(ops)
         for op in ops:
             inputs = [_reference(x.op.name, x.value_index) for x in op.inputs]
-            sources = [x.op for x in op.inputs if x.op.forward is not op.forward]
+            sources = [x.op for x in op.inputs if gates.get(x.op) is not gates.get(op)]
             readers = [r for source in sources for r in gates.get(source, ()) if r is not source]
             waits = dict.fromkeys([*op.control_inputs, *readers])
             self._export(op, op.name, inputs, [f"^{other.name}" for other in waits])

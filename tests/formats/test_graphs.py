@@ -157,11 +157,10 @@ def test_a_meta_graph_under_a_scope(tmp_path, as_text):
 def test_a_weights_update_waits_for_the_gradient_that_reads_it():
     """In the file, that is: TensorFlow would otherwise run the two in either order."""
     a, b = tf.Variable([[1.0]], name="a"), tf.Variable([[1.0]], name="b")
-    tf.train.GradientDescentOptimizer(1.0).minimize(tf.matmul(a, b))
-    graph_def = a.graph.as_graph_def()
-    for update in (node.name for node in graph_def.node if node.op == "ApplyGradientDescent"):
-        needed = tf.graph_util.extract_sub_graph(graph_def, [update]).node
-        assert sum(node.op == "MatMul" and "gradients" in node.name for node in needed) == 2
+    tf.train.GradientDescentOptimizer(1.0).minimize(tf.matmul(tf.tanh(a), b))
+    update = "GradientDescent/update_b/ApplyGradientDescent"
+    needed = tf.graph_util.extract_sub_graph(a.graph.as_graph_def(), [update]).node
+    assert sum(node.op == "MatMul" and "gradients" in node.name for node in needed) == 2
 
 
 def test_nested_conds_come_back_and_go_on_training():
