@@ -48,12 +48,13 @@ saver = tf.train.Saver()
 train_feed, test_feed = {X: train_x, Y: train_y}, {X: test_x, Y: test_y}
 with tf.Session() as sess:
     sess.run(tf.global_variables_initializer())
+    first_cost = sess.run(cost, train_feed)
     for step in range(options.steps):
         if step % 5000 == 0:
             print(f"step {step:6}  cost {sess.run(cost, feed_dict=train_feed):.6f}")
         sess.run(train_step, feed_dict=train_feed)
     train_cost, test_cost = sess.run(cost, train_feed), sess.run(cost, test_feed)
-    lesson.stop_if_diverged(train_cost)  # before it can replace a good checkpoint
+    lesson.stop_if_diverged(train_cost, first_cost)  # before it can replace a good checkpoint
     print(f"training cost {train_cost:.6f}")
     print(f"test cost     {test_cost:.6f}")
     print("Saved to", saver.save(sess, f"{options.checkpoints}/model.ckpt"))

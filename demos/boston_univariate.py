@@ -37,6 +37,7 @@ train_step = tf.train.GradientDescentOptimizer(options.rate).minimize(cost)
 # 3. Training. A session made without `with` stays open until it is closed.
 sess = tf.Session()
 sess.run(tf.global_variables_initializer())
+first_cost = sess.run(cost, feed_dict={X: train_x, Y: train_y})
 for epoch in range(1, options.epochs + 1):
     for x, y in zip(train_x, train_y, strict=True):
         sess.run(train_step, feed_dict={X: x, Y: y})
@@ -44,7 +45,7 @@ for epoch in range(1, options.epochs + 1):
         # The results get names of their own: `W = sess.run(W)` would swap the model for a number.
         train_cost, slope, intercept = sess.run([cost, W, b], feed_dict={X: train_x, Y: train_y})
         print(f"epoch {epoch:4}  cost {train_cost:8.4f}  W {slope:7.4f}  b {intercept:7.4f}")
-        lesson.stop_if_diverged(train_cost)
+        lesson.stop_if_diverged(train_cost, first_cost)
 
 # 4. The same cost on the held-back rows. A much higher one would mean overfitting.
 cost_of_test = cost_over(len(TEST))

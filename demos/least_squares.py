@@ -42,12 +42,13 @@ train_step = tf.train.GradientDescentOptimizer(options.rate).minimize(cost)
 history = []
 with tf.Session() as sess:
     sess.run(tf.global_variables_initializer())
+    first_cost = sess.run(cost, feed_dict={X: x_data, Y: y_data})
     for epoch in range(1, options.epochs + 1):
         for x, y in points:
             sess.run(train_step, feed_dict={X: x, Y: y})
         now = sess.run({"cost": cost, "W": W, "b": b}, feed_dict={X: x_data, Y: y_data})
         print(f"epoch {epoch:2}  cost {now['cost']:.8f}  W {now['W']:.7f}  b {now['b']:.7f}")
-        lesson.stop_if_diverged(now["cost"])
+        lesson.stop_if_diverged(now["cost"], first_cost)
         history.append(now)
 
     # 5. Algebra gives the best line directly. Variables can be fed too, so the graph can price it.

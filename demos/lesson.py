@@ -33,8 +33,8 @@ def rate(text: str) -> float:
 
 def number(text: str) -> float:
     """The type of an option that is a weight."""
-    if not math.isfinite(float(text)):
-        raise argparse.ArgumentTypeError(f"must be a finite number, not {text}")
+    if not abs(float(text)) <= 1e15:  # a larger one's squared error may overflow float32
+        raise argparse.ArgumentTypeError(f"must be a number from -1e15 to 1e15, not {text}")
     return float(text)
 
 
@@ -70,9 +70,9 @@ def start(command_line: argparse.ArgumentParser) -> argparse.Namespace:
     return options
 
 
-def stop_if_diverged(*values: Any) -> None:
-    """Too high a rate overshoots further on every step, until the numbers overflow."""
-    if not all(np.isfinite(value).all() for value in values):
+def stop_if_diverged(cost: float, first_cost: float = math.inf) -> None:
+    """Too high a rate overshoots further on every step: the cost soars, and then overflows."""
+    if not cost < 10 * float(first_cost) + 1:  # NaN fails this too
         raise SystemExit("Training diverged: try a lower --rate.")
 
 

@@ -32,12 +32,13 @@ with tf.Session() as sess:
     if options.start:
         Weights.load(options.start[:1])
         biases.load(options.start[1:])
+    first_loss = sess.run(loss)
     for step in range(options.steps):
         sess.run(train_step)
         if step % 20 == 0 or step == options.steps - 1:
             [slope], [intercept], line = sess.run([Weights, biases, y])
             print(f"step {step:3}  Weights {slope:11.8f}  biases {intercept:11.8f}")
-            lesson.stop_if_diverged(line)
+            lesson.stop_if_diverged(sess.run(loss), first_loss)
             fits.append((f"After step {step}: y = {slope:.3g}x + {intercept:.3g}", line))
 
 if axes := lesson.new_plot(2):

@@ -46,6 +46,8 @@ try:
     mnist = read_data_sets(options.data, validation_size=0)
 except (OSError, ValueError) as error:
     parser.exit(1, f"{error}\n")
+if options.batch > mnist.train.num_examples:
+    parser.error(f"--batch is more than the {mnist.train.num_examples} training images")
 
 # 3. The loss and the step. Dropout acts only in the runs that feed `training`.
 pixels = tf.placeholder(tf.float32, [None, 784], name="pixels")
@@ -67,6 +69,7 @@ with tf.Session() as sess:
         losses.append(sess.run([loss, train_step], feed)[0])
         if step % 100 == 0 or step == options.steps:
             print(f"step {step:4}  recent loss {np.mean(losses[-100:]):.4f}")
+            lesson.stop_if_diverged(losses[-1])
     print(f"Training took {time.perf_counter() - start:.2f} s.")
 
     images, labels = mnist.test.images, mnist.test.labels

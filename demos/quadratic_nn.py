@@ -61,6 +61,9 @@ with tf.Session() as sess:
     # Any tensor can be fetched, and what comes back is a plain NumPy array.
     fit, before, after = sess.run([prediction, squared_errors, point_errors], feed_dict=feed)
 
+lesson.stop_if_diverged(losses[step], losses[0])
+if options.points > 1 and np.ptp(fit) == 0:
+    print("The fit is flat: every hidden unit gives 0, and gets no gradient. Try a lower --rate.")
 print(f"run returns an {type(before).__name__} of shape {before.shape} before the inner sum,")
 print(f"and an {type(after).__name__} of shape {after.shape} after it.")
 

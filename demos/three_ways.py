@@ -52,7 +52,7 @@ def train(way: str, take_step: Callable[[], Any]) -> None:
         started = time.perf_counter()
         history.append(float(take_step()))
         seconds.append(time.perf_counter() - started)
-    lesson.stop_if_diverged(history)
+    lesson.stop_if_diverged(history[-1], history[0])
     losses[way], microseconds[way] = history, 1e6 * float(np.median(seconds))
     print(f"{way:9} {history[-1]:10.6f} {microseconds[way]:19.1f} {len(python_runs):16}")
     python_runs.clear()

@@ -1,5 +1,6 @@
 """What every demo promises on its command line."""
 
+import struct
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,30 @@ def test_divergence_is_reported(demo, name):
     assert not Path("linear_regression").exists()
 
 
+@pytest.mark.parametrize("command", ["line_fit --rate 0.85", "least_squares --epochs 1 --rate 1"])
+def test_divergence_is_reported_before_it_overflows(demo, command):
+    with pytest.raises(SystemExit, match="diverged"):
+        demo(command)
+
+
+def test_a_diverged_model_does_not_replace_a_good_checkpoint(demo):
+    demo("boston_multivariate --steps 100 --rate 0.1")
+    saved = Path("linear_regression/model.ckpt.data-00000-of-00001")
+    good = saved.read_bytes()
+    with pytest.raises(SystemExit, match="diverged"):
+        demo("boston_multivariate --steps 100 --rate 0.2")
+    assert saved.read_bytes() == good
+
+
+def test_starting_at_the_answer_is_not_divergence(demo):
+    assert demo("line_fit --start 0.1 0.3").slope == pytest.approx(0.1, abs=1e-6)
+
+
+def test_dead_units_are_pointed_out(demo):
+    assert "The fit is flat" in demo("quadratic_nn --hidden 100").printed
+    assert "The fit is flat" not in demo("quadratic_nn").printed
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -70,7 +95,8 @@ def test_divergence_is_reported(demo, name):
         ("--rate -1", "--rate: must be a positive number"),
         ("--rate nan", "--rate: must be a positive number"),
         ("--seed -1", "--seed: must be from 0"),
-        ("--start 1 inf", "--start: must be a finite number"),
+        ("--start 1 inf", "--start: must be a number from"),
+        ("--start 1e39 0", "--start: must be a number from"),
         ("--output file/plots", "--output: file is not a folder"),
     ],
 )
@@ -79,3 +105,19 @@ def test_bad_values_are_refused(demo, capsys, arguments, message):
     with pytest.raises(SystemExit, match="2"):
         demo(f"line_fit {arguments}")
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [("--batch 11", "more than the 10 training images"), ("--batch 5 --rate 1e30", "diverged")],
+)
+def test_mnist_stops_rather_than_print_nonsense(demo, capsys, arguments, message):
+    for part in ("train", "t10k"):
+        images = struct.pack(">4i", 2051, 10, 28, 28) + bytes(range(196)) * 40
+        Path(f"{part}-images-idx3-ubyte").write_bytes(images)
+        Path(f"{part}-labels-idx1-ubyte").write_bytes(
+            struct.pack(">2i", 2049, 10) + bytes(range(10))
+        )
+    with pytest.raises(SystemExit) as stop:
+        demo(f"mnist --data . --model mlp --steps 5 {arguments}")
+    assert message in f"{stop.value} {capsys.readouterr().err}"
