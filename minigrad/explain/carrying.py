@@ -9,6 +9,7 @@ import copy
 import math
 import sys
 import zlib
+from collections import Counter
 from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any
@@ -29,7 +30,8 @@ class Carrier:
     """`spell(x)` is an expression for `x`, which works after `imports` and `definitions`."""
 
     def __init__(self) -> None:
-        self.imports: set[str] = set()
+        self.imports: dict[str, str] = {}  # each module, and the name that it is imported as
+        self._uses: Counter[str] = Counter()
         self.definitions: list[str] = []
         self._names: dict[int, tuple[str, Any]] = {}  # the object too, so that its id stays its own
 
@@ -96,8 +98,16 @@ class Carrier:
             return None
         if not (isinstance(x, ModuleType) or getattr(sys.modules[module], name, None) is x):
             return None
-        self.imports.add(module)
-        return module if isinstance(x, ModuleType) else f"{module}.{name}"
+        if module not in self.imports:
+            self.imports[module] = self._new_name(module.replace(".", "_"))
+        alias = self.imports[module]
+        return alias if isinstance(x, ModuleType) else f"{alias}.{name}"
+
+    def _new_name(self, wish: str) -> str:
+        """No name in generated code starts with _, and hardly any inside a function."""
+        stem = "_" + wish.strip("_<>").replace("lambda", "function")
+        self._uses[stem] += 1
+        return stem if self._uses[stem] == 1 else f"{stem}__{self._uses[stem]}"
 
     def _define(self, item: FunctionType | type) -> str:
         if id(item) in self._names:
@@ -105,12 +115,7 @@ class Carrier:
         found = definitions(item)
         if len(found) != 1:
             raise CannotExport(f"the source of {item.__qualname__} cannot be found")
-        # No name in generated code starts with _, and hardly any inside a function.
-        stem = "_" + item.__name__.strip("_<>").replace("lambda", "function")
-        taken = {name for name, _ in self._names.values()}
-        name = next(
-            n for i in range(1, len(taken) + 2) if (n := stem + f"_{i}" * (i > 1)) not in taken
-        )
+        name = self._new_name(item.__name__)
         self._names[id(item)] = name, item
         node = _WithoutTypes().visit(copy.deepcopy(found[0]))
         scope = scope_of(item)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from minigrad.autodiff.backward import ops_downstream_of
@@ -40,8 +40,7 @@ def structural(run: Run) -> Iterator[Finding]:
     """What the graph and the fed shapes give away, with nothing computed."""
     yield from _broadcasts(run)
     # A weight that the loss does not use may be another network's, and stop_gradient is meant.
-    trainable = run.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
-    untrained = [v for v in trainable if v.op not in run.schedule.stores and v.dtype.is_floating]
+    untrained = [v for v in run.weights if v.op not in run.schedule.stores and v.dtype.is_floating]
     for loss in run.losses if run.schedule.stores else ():
         ops = ancestors([loss], control=False)
         used = set(ops)
@@ -59,14 +58,16 @@ def broadcasts(fetches: Any, feed_dict: Any = None, session: Session | None = No
 
 
 def _broadcasts(run: Run) -> Iterator[Finding]:
-    for op, inputs in run.schedule.steps:
-        if op.forward is not None or len(inputs) != 2 or len(op.outputs) != 1:
+    squares = {
+        op: pair for op, xs in run.schedule.steps if (pair := _column_and_vector(run, op, xs))
+    }
+    meant = _met_by_a_true_matrix(run, squares)
+    weights = {v.op for v in run.weights}
+    for op, (column, flat) in squares.items():
+        # A vector of weights is as long as the batch only by chance.
+        if op in meant or flat.op.variable in weights or _asks_for_all_pairs(op, column, flat):
             continue
-        flat, column = sorted(inputs, key=lambda x: len(run.specs[x].dims or ()))
-        found = [run.specs[x].dims for x in (flat, column, op.outputs[0])]
-        n = found[0][0] if found[0] else 1
-        if n == 1 or found != [(n,), (n, 1), (n, n)] or _is_meant(op, column, flat):
-            continue
+        [n] = run.specs[flat].dims or ()
         yield Finding(
             f"{named(op)} broadcasts {show((n, 1))} against {show((n,))} into {show((n, n))}",
             op,
@@ -75,8 +76,29 @@ def _broadcasts(run: Run) -> Iterator[Finding]:
         )
 
 
-def _is_meant(op: Operation, column: Tensor, flat: Tensor) -> bool:
-    """`a[:, None] - b`, or a vector against itself as a column, asks for all the pairs."""
+def _column_and_vector(run: Run, op: Operation, inputs: Sequence[Tensor]) -> list[Tensor]:
+    """The inputs of a forward op that makes (n, n) of (n, 1) and (n,). Otherwise, nothing."""
+    if op.forward is not None or len(inputs) != 2 or len(op.outputs) != 1:
+        return []
+    flat, column = sorted(inputs, key=lambda x: len(run.specs[x].dims or ()))
+    found = [run.specs[x].dims for x in (flat, column, op.outputs[0])]
+    n = found[0][0] if found[0] else 1
+    return [column, flat] if n != 1 and found == [(n,), (n, 1), (n, n)] else []
+
+
+def _met_by_a_true_matrix(run: Run, squares: Collection[Operation]) -> set[Operation]:
+    """Those whose result joins an (n, n) that no broadcast made, as in |a|² + |b|² - 2ab."""
+    spoilt, met = set(squares), set[Operation]()
+    for op, inputs in run.schedule.steps:
+        sound = [run.specs[x].dims for x in inputs if x.op not in spoilt]
+        if len(sound) < len(inputs) and op.forward is None:
+            spoilt.add(op)
+            met.update(x.op for x in inputs if x.op in squares and run.specs[x].dims in sound)
+    return met
+
+
+def _asks_for_all_pairs(op: Operation, column: Tensor, flat: Tensor) -> bool:
+    """As do `a[:, None] - b` on one line, and a vector against itself as a column."""
     gains_axis = column.op.type in ("ExpandDims", "StridedSlice") and column.op.line == op.line
     return (gains_axis and len(column.op.inputs[0].dims or "?") == 1) or flat in column.op.inputs
 

@@ -15,7 +15,7 @@ from minigrad.core.dtypes import Array
 from minigrad.core.tensor import Operation
 from minigrad.explain.carrying import CannotExport, Carrier
 from minigrad.explain.listings import annotated, statements
-from minigrad.explain.report import Listing, Report, line_of, named, printable, quoted
+from minigrad.explain.report import Listing, Report, line_of, may_replace, named, printable, quoted
 from minigrad.explain.run import Run
 from minigrad.explain.tidying import tidy
 from minigrad.runtime.compiler.cache import can_compile
@@ -30,6 +30,7 @@ _CLARIFYING = ("fold_constants", "simplify", "share_subexpressions", "drop_unuse
 _HARD_TO_READ = [name for name in OPTIONAL_PASSES if name not in _CLARIFYING]
 _MOST_BYTES = 1 << 28
 _WIDEST_SHOWN = 200
+_FIRST_LINE = "# One run of a minigrad graph, as NumPy code. It needs nothing but NumPy."
 _HEADINGS = {"forward": "Forward", "gradient": "Backward", "update": "Update"}
 
 
@@ -45,6 +46,8 @@ def export(
     It is written for reading, and agrees with the session to rounding. With `skip_passes` it is
     the compiler's code untouched: `()` gives a default session's own.
     """
+    if path is not None and not may_replace(Path(path), _FIRST_LINE):
+        raise FileExistsError(f"{path} is not an earlier export, so it is kept. Give another path.")
     run = Run(fetches, feed_dict, session)
     _check(run)
     programs: list[Program] = []
@@ -81,17 +84,17 @@ def _refusal(op: Operation | None, reason: object) -> CannotExport:
 
 
 def _check(run: Run) -> None:
+    leave_out = "Export a run that leaves it out"
     for op in run.ops:
-        if any(y in run.feeds for y in op.outputs) and op.outputs[0].dtype is not dtypes.string:
+        if any(y.dtype.base_dtype is dtypes.string for y in op.outputs):
+            raise _refusal(op, f"it works on strings, as summaries do. {leave_out}")
+        if run.is_fed(op):
             continue
         if op.op_def.side_effects:
-            raise _refusal(
-                op, "it prints, asserts or calls Python. Export a run that leaves it out"
-            )
+            raise _refusal(op, f"it prints, asserts or calls Python. {leave_out}")
         if op.op_def.state and not op.op_def.trusted:
-            raise _refusal(op, "it holds a graph of its own. Make the choice in Python instead")
-        if any(y.dtype.base_dtype is dtypes.string for y in op.outputs):
-            raise _refusal(op, "it works on strings")
+            remedy = "Make the choice in Python" if op.type == "If" else "Call the plain function"
+            raise _refusal(op, f"it holds a graph of its own. {remedy} instead")
     if not can_compile(run.schedule, run.state):
         raise _refusal(None, "it gives a variable its first value or a new shape")
     size = sum(run.state.variables[x.op.name].nbytes for x in run.schedule.loads)
@@ -124,9 +127,10 @@ def _module(run: Run, program: Program, source: Source) -> str:
     held = {x.op.name: run.state.variables[x.op.name] for x in run.schedule.loads}
     variables = [f"    {name!r}: {carrier.spell(value)}," for name, value in held.items()]
     fetched = ", ".join(x.name for x in run.fetches)
+    imports = [f"import {module} as {alias}" for module, alias in sorted(carrier.imports.items())]
     blocks = [
-        ["# One run of a minigrad graph, as NumPy code. It needs nothing but NumPy."],
-        [f"import {module}" for module in sorted(carrier.imports)] + ["import numpy as np\n"],
+        [_FIRST_LINE],
+        [*imports, "import numpy as np\n"],
         [printable(f"# Gives the values of: {fetched}. Updates `variables` in place."), *body, ""],
         *([text, ""] for text in carrier.definitions),
         values,

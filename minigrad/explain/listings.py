@@ -6,13 +6,14 @@ import inspect
 import re
 from collections import deque
 from collections.abc import Collection, Iterator
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from minigrad.core import shapes
 from minigrad.core.tensor import Operation
-from minigrad.explain.report import aligned, count_of, line_of, place, preview, quoted
+from minigrad.explain.report import aligned, count_of, line_of, place, preview, quoted, shapes_of
 from minigrad.explain.run import Run
 from minigrad.runtime.compiler.codegen import Source, generate
 from minigrad.runtime.compiler.passes import PASSES
@@ -45,7 +46,7 @@ class Version(NamedTuple):
 def versions(run: Run, skip_passes: Collection[str] | None) -> list[Version]:
     """Compile the run, and write out its program after lowering and after each pass."""
     purposes = {"lower": "Follow each op's kernel, to find the NumPy calls that it makes."}
-    purposes |= {f.__name__: (inspect.getdoc(f) or "").partition("\n")[0] for f in PASSES}
+    purposes |= {f.__name__: _summary(f) for f in PASSES}
     found = {name: Version(name, purpose, [], {}) for name, purpose in purposes.items()}
 
     def watch(name: str, program: Program) -> None:
@@ -63,15 +64,24 @@ def statements(source: Source) -> list[Statement]:
     result = []
     for text, call in source.lines:
         op, values = (None, []) if call is None else (call.op, call.results)
-        shape = ", ".join(shapes.show(y.dims) for y in values)
-        result.append(Statement(text, op, shape, (call, re.sub(r"(_\d+)+\b", "", text))))
+        key = call, re.sub(r"(_\d+)+\b", "", text)
+        result.append(Statement(text, op, shapes_of(values), key))
     return result
 
 
 def constants(source: Source) -> dict[str, str]:
-    """What each array that the code names but does not compute holds."""
-    arrays = {k: v for k, v in source.namespace.items() if isinstance(v, np.ndarray | np.generic)}
-    return {name: f"{x.dtype} {shapes.show(x.shape)}  {preview(x)}" for name, x in arrays.items()}
+    """What the names are that the code uses but does not compute: arrays, and helper functions."""
+    legend = {}
+    for name, x in source.namespace.items():
+        if isinstance(x, np.ndarray | np.generic):
+            legend[name] = f"{x.dtype} {shapes.show(x.shape)}  {preview(x)}"
+        elif isinstance(x, FunctionType):
+            legend[name] = f"from {x.__module__}. {_summary(x)}".strip()
+    return legend
+
+
+def _summary(function: Any) -> str:
+    return (inspect.getdoc(function) or "").partition("\n")[0]
 
 
 def changes(before: list[Statement], after: list[Statement]) -> Iterator[tuple[str, Statement]]:

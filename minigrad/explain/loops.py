@@ -5,16 +5,21 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Collection, Iterator
+from inspect import getattr_static
 from types import FrameType, ModuleType
 from typing import Any
 
 from minigrad.core.tensor import Line, Operand
 from minigrad.explain.diagnoses import GROWTH_ADVICE
 from minigrad.explain.findings import Finding
-from minigrad.explain.sources import tree_of
+from minigrad.explain.sources import Definition, tree_of
 
-_BUILDS_OPS = re.compile(r"minigrad\.(ops|nn|layers|autodiff|control)\.(?!.*seed$)")
-_METHODS_THAT_BUILD = {"minimize", "apply_gradients", "assign", "assign_add", "assign_sub"}
+# The full names of the functions, methods and classes that build ops whenever they are called.
+_BUILDS_OPS = re.compile(
+    r"minigrad\.(ops|nn|layers|autodiff|control|summary\.ops)\.(?!.*seed$)"
+    r"|minigrad\..*\.(minimize|(apply|compute)_gradients|assign(_add|_sub)?|Saver"
+    r"|\w*variables_initializer)$"
+)
 # `%` most often formats a string, and `==`, `is` and `in` are Python's own on tensors.
 _BUILD_NOTHING = (ast.Mod, ast.Eq, ast.NotEq, ast.Is, ast.IsNot, ast.In, ast.NotIn)
 
@@ -34,8 +39,8 @@ def growth_ahead(frame: FrameType, model_lines: Collection[Line]) -> Iterator[Fi
             continue
         if re.search(r"Session\(", ast.unparse(loop)):
             continue
-        repeated = [*loop.body, *([loop.test] if isinstance(loop, ast.While) else [])]
-        nodes = [node for part in repeated for node in ast.walk(part)]
+        test = [loop.test] if isinstance(loop, ast.While) else []
+        nodes = list(_repeated([*test, *loop.body]))
         rebound = {x.id for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)}
         known = {name: value for name, value in names.items() if name not in rebound}
         for node in nodes:
@@ -46,30 +51,45 @@ def growth_ahead(frame: FrameType, model_lines: Collection[Line]) -> Iterator[Fi
                 yield Finding(title, None, what, GROWTH_ADVICE, line=line)
 
 
+def _repeated(block: list[Any]) -> Iterator[ast.AST]:
+    """The nodes that may run again and again: not definitions, nor what ends by leaving."""
+    if block and isinstance(block[-1], ast.Break | ast.Return | ast.Raise):
+        return
+    for node in block:
+        if isinstance(node, ast.AST) and not isinstance(node, Definition):
+            yield node
+            for _, child in ast.iter_fields(node):
+                yield from _repeated(child if isinstance(child, list) else [child])
+
+
 def _builds_op(node: ast.expr, known: dict[str, Any]) -> bool:
-    if isinstance(node, ast.Call):
-        function = _value(node.func, known)
-        name = f"{getattr(function, '__module__', '')}.{getattr(function, '__name__', '')}"
-        is_method = name.startswith("minigrad.") and name.rpartition(".")[2] in _METHODS_THAT_BUILD
-        return is_method or bool(_BUILDS_OPS.match(name))
-    if isinstance(node, ast.BinOp):
-        operator, operands = node.op, [node.left, node.right]
-    elif isinstance(node, ast.Compare):
-        operator, operands = node.ops[0], [node.left, *node.comparators]  # type: ignore[assignment]
-    else:
-        return False
-    has_tensor = any(isinstance(_value(x, known), Operand) for x in operands)
-    return has_tensor and not isinstance(operator, _BUILD_NOTHING)
+    match node:
+        case ast.Call(func):
+            function = _value(func, known)
+            name = f"{getattr(function, '__module__', '')}.{getattr(function, '__name__', '')}"
+            return bool(_BUILDS_OPS.match(name))
+        case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
+            operands = [] if isinstance(operator, _BUILD_NOTHING) else [left, right]
+        case ast.UnaryOp(ast.USub(), operand) | ast.Subscript(operand):
+            operands = [operand]
+        case _:
+            operands = []
+    return any(isinstance(_value(x, known), Operand) for x in operands)
 
 
 def _value(node: ast.expr, known: dict[str, Any]) -> Any:
     """What a name or a dotted name stands for, if that can be told without running the script."""
-    if isinstance(node, ast.Name):
-        return known.get(node.id)
-    if isinstance(node, ast.Attribute):
-        owner = _value(node.value, known)
-        if isinstance(owner, ModuleType):
-            is_ours = owner.__name__.startswith(("minigrad", "tensorflow"))
-            return getattr(owner, node.attr, None) if is_ours else None
-        return getattr(type(owner), node.attr, None)
+    match node:
+        case ast.Name(name):
+            return known.get(name)
+        case ast.Attribute(ast.Call(func), name):  # as in AdamOptimizer().minimize
+            kind = _value(func, known)
+            return getattr_static(kind, name, None) if isinstance(kind, type) else None
+        case ast.Attribute(value, name):
+            owner = _value(value, known)
+            if isinstance(owner, ModuleType) and owner.__name__.startswith(
+                ("minigrad", "tensorflow")
+            ):
+                return getattr(owner, name, None)  # some of these load on first use
+            return getattr_static(owner, name, None)
     return None

@@ -8,15 +8,20 @@ import numpy as np
 
 from minigrad.core import nest, shapes
 from minigrad.core.errors import InvalidArgumentError
-from minigrad.core.tensor import Tensor
+from minigrad.core.tensor import Operation, Tensor
 from minigrad.explain.findings import Finding, Findings
 from minigrad.explain.report import Table, count_of, line_of, named, place, preview
 from minigrad.explain.run import Run
 from minigrad.runtime.session import Session
 
-# A loss that overflows after rising to so many times its first value has diverged.
+# A loss that overflows after growing to so many times its first value has diverged.
 _DIVERGED = 1000
 
+_WHERE = ("Select", "SelectV2")
+_WHERE_ADVICE = (
+    "tf.where differentiates both branches and gives the unused one a gradient of 0, but 0 times "
+    "inf is NaN. Make that branch's input safe first: tf.log(tf.where(x > 0, x, tf.ones_like(x)))."
+)
 _ADVICE = {
     ("Log", "Softmax"): "Softmax rounds a small probability to 0, whose log is -inf. Use "
     "tf.nn.log_softmax or tf.nn.softmax_cross_entropy_with_logits, which never form it.",
@@ -53,6 +58,8 @@ class Watch:
     def step(self, session: Session, fetches: Any, feed_dict: Any) -> Any:
         """Do what `session.run` does, and note any finding."""
         self.steps += 1
+        for op, _ in self._run.schedule.steps:  # so that the copy draws the same random numbers
+            session.state.kept_for(op)
         before, wanted = session.fork(), [fetches, self._run.computable_losses]
         try:
             results, losses = session.run(wanted, feed_dict)
@@ -71,7 +78,7 @@ class Watch:
 
     @property
     def is_diverging(self) -> bool:
-        return bool(self.history) and self.history[-1] > _DIVERGED * abs(self.history[0]) > 0
+        return bool(self.history) and abs(self.history[-1]) > _DIVERGED * abs(self.history[0]) > 0
 
     def _trace_back(self, run: Run) -> None:
         first, values = _origin(run), run.values
@@ -85,28 +92,34 @@ class Watch:
         what = "NaN" if _faults(values[first].known) == 2 else "inf"
         when = f" at step {self.steps}" if self.steps > 1 else ""
         if first in run.feeds:
-            title, advice = f"The {what} is in the data fed to '{first.name}'{when}", []
+            title, advice = f"The {what} is in the data fed to '{first.name}'{when}", ""
         elif first in run.schedule.loads:
             title = f"The variable '{first.op.name}' already holds {what}"
-            advice = ["It came in an earlier run. Initialize again, and ask with steps=1000, say."]
+            advice = "If training put it there, initialize again and ask with steps=1000, say."
         else:
-            title, advice = f"{named(first.op)} gives the first {what}{when}", self._advice(first)
+            title = f"{named(first.op)} gives the first {what}{when}"
+            advice = self._advice(first.op, what == "NaN")
         table = Table(("", "tensor", "shape", "value"), rows)
-        self.found.append(Finding(title, first.op, table, *advice))
+        self.found.append(Finding(title, first.op, table, advice))
 
-    def _advice(self, first: Tensor) -> list[str]:
+    def _advice(self, first: Operation, is_nan: bool) -> str:
         if self.is_diverging:
+            change = f"from {self.history[0]:.4g} to {self.history[-1]:.4g} before it overflowed"
+            if self.history[-1] < 0:
+                return f"The loss has no lower bound: it fell {change}. Is its sign right?"
             updates = [x.op for x in self._run.schedule.stores.values()]
-            return [
-                f"Training diverges: the loss rose from {self.history[0]:.4g} to "
-                f"{self.history[-1]:.4g} before it overflowed. Lower the learning rate"
-                + "".join(f" of {op.type} at {place(line_of(op))}" for op in updates[:1])
-                + ", or scale the data down."
-            ]
-        op = first.op.forward or first.op
+            whose = f" of {updates[0].type} at {place(line_of(updates[0]))}" if updates else ""
+            return (
+                f"Training diverges: the loss rose {change}. Lower the learning rate{whose}, "
+                "or scale the data down."
+            )
+        from_where = [x for x in first.inputs if x.op.forward and x.op.forward.type in _WHERE]
+        if from_where and is_nan:
+            return _WHERE_ADVICE
+        op = first.forward or first
         parents = [x.op for x in op.inputs]
         near = parents + [x.op for parent in parents for x in parent.inputs]
-        return [_ADVICE[key] for other in near if (key := (op.type, other.type)) in _ADVICE][:1]
+        return next(filter(None, (_ADVICE.get((op.type, other.type)) for other in near)), "")
 
 
 def _origin(run: Run) -> Tensor | None:
@@ -119,18 +132,27 @@ def _origin(run: Run) -> Tensor | None:
     faults = {x: kind for x, value in run.values.items() if (kind := _faults(value.known))}
     order = {x: position for position, x in enumerate(faults)}
     origins = {x: x for x in faults}
+
+    def innocence(x: Tensor) -> tuple[int, bool, int]:
+        """NaN is worse than inf, and a constant inf is likely a bound that is there on purpose."""
+        return -faults[x], origins[x].op.type == "Const", order[origins[x]]
+
     for op, inputs in run.schedule.steps:
-        # NaN is worse than inf, and a constant inf is likely a bound that is there on purpose.
-        suspects = [
-            (-faults[x], origins[x].op.type == "Const", order[origins[x]], origins[x])
-            for x in inputs
-            if x in faults
-        ]
-        if suspects:
-            origin = min(suspects, key=lambda suspect: suspect[:-1])[-1]
-            origins.update((y, origin) for y in op.outputs if y in faults and y not in run.feeds)
+        for y in [y for y in op.outputs if y in faults and y not in run.feeds]:
+            suspects = [x for x in inputs if x in faults]
+            if op.type in (*_WHERE, "Maximum", "Minimum"):
+                suspects = [
+                    x for x in suspects if _is_chosen(run.values[x].known, run.values[y].known)
+                ]
+            if suspects:
+                origins[y] = origins[min(suspects, key=innocence)]
     reached = [origins[x] for x in ends if x in origins]
     return min(reached, key=order.__getitem__, default=None)
+
+
+def _is_chosen(given: Any, result: Any) -> bool:
+    """Whether an op that picks elements took a NaN or inf of `given` into its result."""
+    return bool(np.any(np.isnan(given) & np.isnan(result) | np.isinf(given) & (given == result)))
 
 
 def _faults(value: Any) -> int:

@@ -12,7 +12,6 @@ from types import FrameType
 from typing import Any
 from unittest.mock import patch
 
-from minigrad.core.context import GraphKeys
 from minigrad.core.errors import OpError
 from minigrad.core.graph import Graph
 from minigrad.core.tensor import Line, Operation
@@ -33,12 +32,11 @@ _LIBRARIES = (
 _STEPS_AHEAD, _SECONDS_AHEAD = 1000, 1.0
 
 
-class Enough(BaseException):
-    """Stops the script. It is no Exception, so that the script's own handlers let it by."""
-
-
 class Observer:
-    """After `watching()`, `run` is the script's first training step, or else its largest run."""
+    """After `watching()`, `run` is the script's first training step, or else its largest run.
+
+    It stops the script as `sys.exit()` would, which `except Exception` lets by.
+    """
 
     def __init__(self, script: str, steps: int) -> None:
         self.script, self.steps_left = script, steps
@@ -90,9 +88,9 @@ class Observer:
             frame = frame.f_back
 
     def _step(self, session: Session, fetches: Any, feed_dict: Any) -> Any:
-        if not self.steps_left:
-            raise Enough
-        kind = (session, *read_fetches(session.graph, fetches), None, *(feed_dict or ()))
+        if not self.steps_left:  # the script's own clean-up must not save a model barely trained
+            raise SystemExit
+        kind = session, tuple(read_fetches(session.graph, fetches)), tuple(feed_dict or ())
         if kind not in self._watches:
             self._watches[kind] = self._meet(session, fetches, feed_dict)
         watch = self._watches[kind]
@@ -101,7 +99,7 @@ class Observer:
         results = watch.step(session, fetches, feed_dict)
         self.steps_left = 0 if watch.found else self.steps_left - 1
         if not self.steps_left:
-            raise Enough
+            raise SystemExit
         return results
 
     def _meet(self, session: Session, fetches: Any, feed_dict: Any) -> Watch | None:
@@ -111,17 +109,16 @@ class Observer:
         except (OpError, RuntimeError, TypeError, ValueError):
             return None  # the real run is about to say so itself
         is_training = _trains(run)
-        if not self.has_trained and (is_training or _size(run) > _size(self.run)):
-            # The script may fill the same arrays again before the page is written.
-            self.run = Run(
-                fetches, {x: array.copy() for x, array in run.feeds.items()}, run.session
-            )
+        if not self.has_trained:
+            if self.run is None or _interest(run, is_training) > _interest(self.run, False):
+                # The script may fill the same arrays again before the page is written.
+                feeds = {x: array.copy() for x, array in run.feeds.items()}
+                self.run = Run(fetches, feeds, run.session)
+                self.run_lines = [_line(frame) for frame in self._frames()]
+            if is_training and session.graph.outer is None:
+                model = {line for v in run.weights for line in self.lines_of.get(v.op, [])}
+                self._growth = [x for frame in self._frames() for x in growth_ahead(frame, model)]
             self.has_trained = is_training
-            self.run_lines = [_line(frame) for frame in self._frames()]
-            weights = run.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
-            model = {line for v in weights for line in self.lines_of.get(v.op, [])}
-            for frame in self._frames() if is_training and session.graph.outer is None else ():
-                self._growth += growth_ahead(frame, model)
         return Watch(run) if is_training else None
 
     def findings(self) -> list[Finding]:
@@ -131,33 +128,38 @@ class Observer:
             found = _look_ahead(self.run)
         found += structural(self.run)
         sessions = dict.fromkeys(session for session, *_ in self._watches)
-        grown = [*(x for session in sessions for x in growth(session)), *self._growth]
-        return found + list({x.line: x for x in reversed(grown)}.values())[::-1]
+        seen = [x for session in sessions for x in growth(session)]
+        by_line: dict[Line | None, Finding] = {}
+        for finding in seen + self._growth:
+            by_line.setdefault(finding.line, finding)
+        return [*found, *by_line.values()]
 
 
 def _line(frame: FrameType) -> Line:
     return Line(frame.f_code.co_filename, frame.f_lineno)
 
 
-def _size(run: Run | None) -> float:
-    """How much there is to show. Initializing, saving and restoring count for little."""
-    if run is None:
-        return -1
+def _interest(run: Run, is_training: bool) -> tuple[bool, bool, int]:
+    """How much there is to show. Initializing, saving and restoring count for little.
+
+    A step that is fed its gradients counts for less than the run that computed them.
+    """
     is_upkeep = run.schedule.stores and all(y is None for y in run.schedule.results)
-    return 0 if is_upkeep or not run.is_compiled else len(run.ops)
+    size = 0 if is_upkeep or not run.is_compiled else len(run.ops)
+    return bool(run.losses), is_training, size
 
 
 def _trains(run: Run) -> bool:
     """Whether the run moves a float variable by gradients, an optimizer's or hand-written ones."""
     if not (run.schedule.stores and run.is_compiled):
         return False
-    if any(op.forward for op in run.ops):
+    if any(op.forward or op.type.startswith(("Apply", "SparseApply")) for op in run.ops):
         return True
     if any(op.forward for op in run.graph.get_operations()):
         return False  # the real training step is yet to come
-    trainable = {v.op for v in run.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)}
+    weights = {v.op for v in run.weights}
     return any(
-        variable in trainable and new.dtype.is_floating and variable in ancestors(new.op.inputs[1:])
+        variable in weights and new.dtype.is_floating and variable in ancestors(new.op.inputs[1:])
         for variable, new in run.schedule.stores.items()
     )
 

@@ -26,6 +26,7 @@ from minigrad.explain.staging import NOT_COMPILED
 from minigrad.explain.timing import profile
 
 _ASSETS = Path(__file__).parent / "assets"
+PAGE_START = "<!doctype html>\n<!-- Written by minigrad explain. -->"
 _MOST_OPS_PASS_BY_PASS = 3000
 
 

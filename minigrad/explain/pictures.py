@@ -116,7 +116,8 @@ class Picture:
         return f"{node.id} [id={node.id} label={label} {style}]"
 
     def _detail(self, node: Node) -> str:
-        major = [op for op in node.ops if op.type not in ("Const", "Shape")] or node.ops
+        minor = ("Const", "Shape", "Identity") if node.role == "gradient" else ("Const", "Shape")
+        major = [op for op in node.ops if op.type not in minor] or node.ops
         shape = self._run.shape_of(major[-1])
         if self.fold == "nothing" or (node.role in ("forward", "pruned") and len(major) == 1):
             return f"{major[-1].type} {shape}"
@@ -224,6 +225,29 @@ def _folded(run: Run, fold: int | str) -> dict[Operation, Node]:
     # A training step seldom needs its loss. Such an op is drawn too, to go with its gradient.
     roles = {op.forward: "pruned" for op in run.ops if op.forward} | run.roles
     ops = sorted(roles, key=lambda op: op.index)
+    names = _box_names(ops, roles, fold, is_training=bool(run.losses))
+    # A small constant goes into the box of its first user, and so does an optimizer's bookkeeping.
+    keys: dict[Operation, tuple[str, str]] = {}
+    first_user: dict[Operation, tuple[str, str]] = {}
+    for op in reversed(ops):
+        is_minor = fold != "nothing" and (_is_small(op) or op not in names)
+        if is_minor and op in first_user and roles[op] != "input":
+            keys[op] = first_user[op]
+        elif op in names:
+            keys[op] = roles[op], names[op]
+        first_user.update((x.op, keys[op]) for x in op.inputs if op in keys)
+    nodes: dict[tuple[str, str], Node] = {}
+    for op, key in reversed(keys.items()):
+        if key[0] == "pruned" and ("forward", key[1]) in nodes:
+            key = "forward", key[1]
+        nodes.setdefault(key, Node(f"n{len(nodes)}", *key)).ops.append(op)
+    return {op: node for node in nodes.values() for op in node.ops}
+
+
+def _box_names(
+    ops: list[Operation], roles: dict[Operation, str], fold: int | str, is_training: bool
+) -> dict[Operation, str]:
+    """Ops of one role and one name share a box. An optimizer's bookkeeping gets no name."""
     names: dict[Operation, str] = {}
     for op in ops:
         if fold == "nothing":
@@ -233,24 +257,10 @@ def _folded(run: Run, fold: int | str) -> dict[Operation, Node]:
         elif roles[op] != "update":
             names[op] = _group(op.variable or op, fold)
         elif op.op_def.num_updated and op.variable is not None:
-            is_bookkeeping = roles[op.variable] == "update" and bool(run.losses)
-            names[op] = "" if is_bookkeeping else "update " + _group(op.variable, fold)
-    # A small constant goes into the box of its first user, and so does an optimizer's bookkeeping.
-    keys: dict[Operation, tuple[str, str]] = {}
-    first_user: dict[Operation, tuple[str, str]] = {}
-    for op in reversed(ops):
-        is_minor = fold != "nothing" and (_is_small(op) or not names.get(op))
-        if is_minor and op in first_user and roles[op] != "input":
-            keys[op] = first_user[op]
-        elif names.get(op):
-            keys[op] = roles[op], names[op]
-        first_user.update((x.op, keys[op]) for x in op.inputs if op in keys)
-    nodes: dict[tuple[str, str], Node] = {}
-    for op, key in reversed(keys.items()):
-        if key[0] == "pruned" and ("forward", key[1]) in nodes:
-            key = "forward", key[1]
-        nodes.setdefault(key, Node(f"n{len(nodes)}", *key)).ops.append(op)
-    return {op: node for node in nodes.values() for op in node.ops}
+            is_bookkeeping = is_training and roles[op.variable] == "update"
+            if not is_bookkeeping:
+                names[op] = "update " + _group(op.variable, fold)
+    return names
 
 
 def _group(op: Operation, fold: int | str) -> str:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from minigrad.core import shapes
 from minigrad.core.tensor import Line, Operation
 
 # At a prompt or in a notebook, a longer table or listing is cut short. `print` shows it all.
@@ -21,6 +23,9 @@ _TINTS = {"+": "background:#2da44e33", "-": "background:#cf222e33"}
 class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
 
     def text(self, most: int | None) -> str:
         lines = aligned([self.columns, *self.rows[:most]])
@@ -42,6 +47,9 @@ class Listing(NamedTuple):
 
     lines: Sequence[str]
 
+    def __bool__(self) -> bool:
+        return bool(self.lines)
+
     def text(self, most: int | None) -> str:
         return "\n".join([*map(printable, self.lines[:most]), *_left_out(self.lines, most)])
 
@@ -56,18 +64,21 @@ class Listing(NamedTuple):
 
 
 class Report:
-    """A title, and under it paragraphs (strings), tables, listings and other reports."""
+    """A title, and under it paragraphs (strings), tables, listings and other reports.
+
+    A part with nothing in it is left out.
+    """
 
     def __init__(self, title: str, *parts: str | Table | Listing | Report) -> None:
-        self.title, self.parts = title, list(parts)
+        self.title, self.parts = title, [part for part in parts if part]
 
     def text(self, most: int | None) -> str:
-        texts = [printable(x) if isinstance(x, str) else x.text(most) for x in self.parts]
-        blocks = [
-            f"\n{text}" if isinstance(part, Report) else text
-            for part, text in zip(self.parts, texts, strict=True)
-        ]
-        return "\n".join([printable(self.title), *blocks])
+        blocks = [printable(self.title)]
+        for part in self.parts:
+            if isinstance(part, Report):
+                blocks.append("")
+            blocks.append(printable(part) if isinstance(part, str) else part.text(most))
+        return "\n".join(blocks)
 
     def html(self, most: int | None) -> str:
         parts = (f"<p>{escape(x)}</p>" if isinstance(x, str) else x.html(most) for x in self.parts)
@@ -110,6 +121,19 @@ def printable(text: str) -> str:
 
 def count_of(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def shapes_of(values: Iterable[Any]) -> str:
+    """The shapes of tensors, or of anything else that has `dims`."""
+    return ", ".join(shapes.show(x.dims) for x in values)
+
+
+def may_replace(path: Path, signature: str) -> bool:
+    """Whether `path` is free, or holds what was written there before: it starts with this text."""
+    if not path.is_file():
+        return True
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(len(signature)) in ("", signature)
 
 
 def line_of(op: Operation) -> Line | None:

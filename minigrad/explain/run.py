@@ -17,6 +17,7 @@ from minigrad.core.tensor import Operation, Tensor
 from minigrad.core.walk import ancestors
 from minigrad.eager.function import Function
 from minigrad.eager.mode import eager_mode
+from minigrad.explain.report import shapes_of
 from minigrad.runtime.arguments import read_feeds, read_fetches
 from minigrad.runtime.compiler.cache import PlanCache, can_compile
 from minigrad.runtime.compiler.plan import Plan
@@ -92,7 +93,7 @@ class Run:
         return specs
 
     def shape_of(self, op: Operation) -> str:
-        return ", ".join(shapes.show(self.specs.get(y, y).dims) for y in op.outputs)
+        return shapes_of(self.specs.get(y, y) for y in op.outputs)
 
     @cached_property
     def losses(self) -> list[Tensor]:
@@ -113,17 +114,12 @@ class Run:
     def roles(self) -> dict[Operation, str]:
         """What each op is there for: input, variable, forward, gradient or update."""
         differentiated = {op.forward for op in self.ops}
-        trainable = {v.op.name for v in self.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)}
         roles: dict[Operation, str] = {}
-        users: dict[Operation, list[Operation]] = defaultdict(list)
-        of_the_model: set[Operation] = set()  # depends on a feed or on a weight
         for op in self.ops:
-            is_fed = any(y in self.fed for y in op.outputs)
-            before = [] if is_fed else [*(x.op for x in op.inputs), *op.control_inputs]
-            for other in before:
-                users[other].append(op)
-            is_late = any(roles.get(other) in ("gradient", "update") for other in before)
-            if is_fed:
+            follows_gradients = any(
+                roles.get(x) in ("gradient", "update") for x in self._before(op)
+            )
+            if self.is_fed(op):
                 roles[op] = "input"
             elif op.forward is not None:
                 roles[op] = "gradient"
@@ -131,17 +127,38 @@ class Run:
                 roles[op] = "update"
             elif op.variable is not None:
                 roles[op] = "variable"
-            elif is_late and self.schedule.stores and op not in differentiated:
+            elif follows_gradients and self.schedule.stores and op not in differentiated:
                 roles[op] = "update"
             else:
                 roles[op] = "forward"
-            is_weight = op.name in trainable or (op.variable is op and op in differentiated)
-            if is_fed or is_weight or op in differentiated or not of_the_model.isdisjoint(before):
-                of_the_model.add(op)
-        for op in reversed(self.ops):  # rates, slots and counters serve the updates alone
-            if op not in of_the_model and {roles[user] for user in users[op]} == {"update"}:
-                roles[op] = "update" if roles[op] != "gradient" else "gradient"
+        # Rates, slots and counters are no part of the model, and serve the updates alone.
+        model = self._model()
+        serves: dict[Operation, set[str]] = defaultdict(set)
+        for op in reversed(self.ops):
+            if op not in model and op.forward is None and serves[op] == {"update"}:
+                roles[op] = "update"
+            for other in self._before(op):
+                serves[other].add(roles[op])
         return roles
+
+    def _model(self) -> set[Operation | None]:
+        """The feeds, the weights, the ops that are differentiated, and all that follows those."""
+        model = {op.forward for op in self.ops} | {v.op for v in self.weights}
+        for op in self.ops:
+            if self.is_fed(op) or not model.isdisjoint(self._before(op)):
+                model.add(op)
+        return model
+
+    def _before(self, op: Operation) -> list[Operation]:
+        """The ops of this run that `op` waits for."""
+        return [] if self.is_fed(op) else [*(x.op for x in op.inputs), *op.control_inputs]
+
+    def is_fed(self, op: Operation) -> bool:
+        return any(y in self.fed for y in op.outputs)
+
+    @property
+    def weights(self) -> list[Any]:
+        return self.graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
 
     @property
     def has_side_effects(self) -> bool:

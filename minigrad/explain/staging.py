@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,16 @@ from minigrad.core import shapes
 from minigrad.core.tensor import Operation, Tensor
 from minigrad.eager.tape import GradientTape
 from minigrad.explain import listings
-from minigrad.explain.report import Listing, Report, Table, aligned, count_of, place, preview
+from minigrad.explain.report import (
+    Listing,
+    Report,
+    Table,
+    aligned,
+    count_of,
+    place,
+    preview,
+    shapes_of,
+)
 from minigrad.explain.run import Run
 from minigrad.runtime.session import Session
 
@@ -49,28 +59,32 @@ class Stages(Report):
     @cached_property
     def graph(self) -> Report:
         ops = [op for op in self._built if op.forward is None]
-        rows = [(op.name, op.type, _declared(op), place(op.line), _inputs(op)) for op in ops]
+        rows = [
+            (op.name, op.type, shapes_of(op.outputs), place(op.line), _inputs(op)) for op in ops
+        ]
         table = Table(("op", "type", "shape", "line", "inputs"), rows)
         return Report(f"The graph as built: {count_of(len(ops), 'op')}, without gradients", table)
 
     @cached_property
     def gradients(self) -> Report:
-        rows, last = [], None
+        added: dict[Operation, list[Operation]] = defaultdict(list)
         for op in self._built:
             if op.forward is not None:
-                head = ("", "") if op.forward is last else (op.forward.name, place(op.forward.line))
-                gives = [y.gradient_of.name for y in op.outputs if y.gradient_of is not None]
-                rows.append((*head, op.name.rpartition("/")[2], op.type, ", ".join(gives)))
-                last = op.forward
+                added[op.forward].append(op)
+        rows = []
+        for forward, ops in added.items():
+            for op in ops:
+                head = (forward.name, place(forward.line)) if op is ops[0] else ("", "")
+                rows.append((*head, op.name.rpartition("/")[2], op.type, _gradient_for(op)))
         table = Table(("forward op", "line", "added", "type", "is the gradient for"), rows)
-        return Report(f"What gradients added: {count_of(len(rows), 'op')}", *[table] * bool(rows))
+        return Report(f"What gradients added: {count_of(len(rows), 'op')}", table)
 
     @cached_property
     def pruned(self) -> Report:
         needed = set(self._run.ops)
         rows = [(op.name, op.type, place(op.line)) for op in self._built if op not in needed]
         title = f"What pruning dropped: {len(rows)} of {count_of(len(self._built), 'op')}"
-        return Report(title, *[Table(("op", "type", "line"), rows)] * bool(rows))
+        return Report(title, Table(("op", "type", "line"), rows))
 
     @cached_property
     def schedule(self) -> Report:
@@ -97,7 +111,7 @@ class Stages(Report):
             marked = listings.changes(last.statements, version.statements)
             lines = [mark + x.text[1:] for mark, x in marked if mark != " "]
             title = f"{version.name}: {f'leaves {version.size}' if lines else 'no change'}"
-            report.parts.append(Report(title, version.purpose, *[Listing(lines)] * bool(lines)))
+            report.parts.append(Report(title, version.purpose, Listing(lines)))
             last = version
         return report
 
@@ -111,8 +125,12 @@ class Stages(Report):
         return Report("The generated code", Listing([*lines, *legend]))
 
 
-def _declared(op: Operation) -> str:
-    return ", ".join(shapes.show(y.dims) for y in op.outputs)
+def _gradient_for(op: Operation) -> str:
+    """An optimizer hands each gradient on in an Identity, which stands for what its input does."""
+    tensors: Sequence[Tensor] = op.outputs
+    if op.type == "Identity" and tensors[0].gradient_of is None:
+        tensors = op.inputs
+    return ", ".join(y.gradient_of.name for y in tensors if y.gradient_of is not None)
 
 
 def _names(tensors: Sequence[Tensor]) -> str:
@@ -148,7 +166,7 @@ def tape(tape: GradientTape) -> Report:
         given = ", ".join(name(x, "x") for x in op.inputs)
         call = f"{', '.join(name(y, 't') for y in op.outputs)} = {op.type}({given})"
         values = "; ".join(preview(y.known) for y in op.outputs if y.graph.is_eager)
-        rows.append((call, _declared(op), place(op.line), values))
+        rows.append((call, shapes_of(op.outputs), place(op.line), values))
     outside = [
         f"{n}: {shapes.show(x.dims)} {preview(x.known)}" for x, n in names.items() if "x" in n
     ]

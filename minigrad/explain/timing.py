@@ -9,9 +9,17 @@ from statistics import median
 from time import perf_counter
 from typing import Any
 
-from minigrad.core import shapes
 from minigrad.core.tensor import Operation, Tensor
-from minigrad.explain.report import Report, Table, count_of, line_of, place, preview, quoted
+from minigrad.explain.report import (
+    Report,
+    Table,
+    count_of,
+    line_of,
+    place,
+    preview,
+    quoted,
+    shapes_of,
+)
 from minigrad.explain.run import Run
 from minigrad.runtime.interpreter import own_copy
 from minigrad.runtime.session import Session
@@ -40,9 +48,8 @@ class Trace(Report):
 
     def _row(self, step: str, op: Operation, time: str) -> tuple[str, ...]:
         outputs = [self._values[y] for y in op.outputs if y in self._values]
-        shape = ", ".join(shapes.show(y.dims) for y in outputs)
         value = "; ".join(preview(y.known) for y in outputs)
-        return step, op.name, shape, time, place(line_of(op)), value
+        return step, op.name, shapes_of(outputs), time, place(line_of(op)), value
 
     def __getitem__(self, key: Any) -> Any:
         x = self._graph.as_graph_element(key)

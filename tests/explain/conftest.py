@@ -48,7 +48,7 @@ def cnn():
 
 
 @pytest.fixture
-def explained(tmp_path, monkeypatch, capsys):
+def explained(tmp_path, monkeypatch, capfd):
     """Runs the command on a script's text, in this process but without the tensorflow alias."""
 
     def explain(text, *options, name="script.py"):
@@ -60,7 +60,7 @@ def explained(tmp_path, monkeypatch, capsys):
         if page.exists():
             html = page.read_text(encoding="utf-8")
             data = json.loads(html.split('"application/json">')[1].split("</script>")[0])
-        out, err = capsys.readouterr()
+        out, err = capfd.readouterr()
         return SimpleNamespace(status=status, page=page, data=data, out=out, err=err)
 
     monkeypatch.chdir(tmp_path)

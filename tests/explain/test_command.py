@@ -1,5 +1,6 @@
 """`minigrad explain script.py`, and its page in a browser."""
 
+import math
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from pathlib import Path
 import pytest
 
 import minigrad as tf
+from minigrad.explain.non_finite import Watch
+from minigrad.explain.run import Run
 
 ROOT = Path(__file__).parents[2]
 MODEL = """
@@ -97,6 +100,80 @@ def test_bad_options_are_refused_before_the_script_runs(options, explained):
         explained("raise AssertionError", *options)
 
 
+def test_only_an_earlier_page_is_replaced(explained, tmp_path):
+    assert explained(MODEL + LOOP).status == explained(MODEL + LOOP).status == 0
+    (tmp_path / "index.html").write_text("<!doctype html>\nMine")
+    with pytest.raises(SystemExit, match="2"):
+        explained(MODEL + LOOP, "-o", "index.html")
+    assert (tmp_path / "index.html").read_text().endswith("Mine")
+
+
+def test_an_unseeded_first_step_is_traced_with_its_own_random_numbers():
+    w = tf.Variable(1.0)
+    root = tf.sqrt(tf.random_normal([]))
+    train = tf.train.GradientDescentOptimizer(0.1).minimize(w * root)
+    for _ in range(25):
+        with tf.Session() as session:
+            w.initializer.run()
+            watch = Watch(Run(train, None, session))
+            watch.step(session, train, None)
+            assert [x.op for x in watch.found] == ([root.op] if math.isnan(w.eval()) else [])
+
+
+def test_a_notebook_is_refused(explained):
+    with pytest.raises(SystemExit, match="2"):
+        explained("{}", name="lesson.ipynb")
+
+
+@pytest.mark.parametrize("clean_up", ["tf.train.Saver().save(sess, './model')", "print(never_set)"])
+def test_the_scripts_clean_up_saves_no_model_and_costs_no_page(clean_up, explained, tmp_path):
+    script = f"try:\n    never_set = sess.run(train, {{x: [[1]]}})\nfinally:\n    {clean_up}"
+    assert explained(MODEL + script).data["hasTrained"]
+    assert {path.name for path in tmp_path.iterdir()} == {"script.py", "script.explained.html"}
+
+
+def test_the_report_stays_out_of_the_scripts_log(explained, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", sys.stdout)
+    result = explained("import io, sys\nsys.stdout = io.StringIO()" + MODEL + LOOP)
+    assert "The page is in" in result.out and not sys.stdout.getvalue()
+
+
+def test_gradients_that_are_fed_back_count_as_training(explained):
+    result = explained(
+        MODEL
+        + "w, given = tf.trainable_variables()[0], tf.placeholder(tf.float32, [1, 1])\n"
+        + "step = tf.train.GradientDescentOptimizer(0.1).apply_gradients([(given, w)])\n"
+        + "grad = sess.run(tf.gradients(loss, w)[0], {x: [[1]]})\n"
+        + "sess.run(step, {given: grad})\nprint('went on')"
+    )
+    assert result.data["hasTrained"] and "went on" not in result.out
+    assert result.data["runLines"] == [[0, 14]]  # the run that computes them
+
+
+@pytest.mark.parametrize(
+    ("statement", "grows"),
+    [
+        ("sess.run(-loss)", True),
+        ("sess.run(second[0])", True),
+        ("sess.run(model.cost * 2)", True),
+        ("tf.summary.scalar('loss', loss)", True),
+        ("tf.train.Saver().save(sess, 'model')", True),
+        ("tf.global_variables_initializer().run()", True),
+        ("tf.train.AdamOptimizer().minimize(loss)", True),
+        ("if tf.argmax(second).eval(): break", True),
+        ("if step > 5: print(tf.argmax(second)); break", False),
+        ("later = lambda: tf.abs(x)", False),
+        ("print(-step, x.shape[1] * 2, model.name + 'a', tf.trainable_variables()[0])", False),
+        ("tf.summary.FileWriter('logs').add_summary(tf.Summary())", False),
+    ],
+)
+def test_what_builds_ops_in_a_loop(statement, grows, explained, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))  # no picture is needed
+    model = "import types; model = types.SimpleNamespace(cost=loss, name='m')\n"
+    result = explained(MODEL + model + LOOP + "    " + statement)
+    assert [line for _, line in titles(result)] == ([15] if grows else [])
+
+
 def command(*args, cwd):
     line = [sys.executable, "-m", "minigrad", "explain", *map(str, args)]
     return subprocess.run(line, cwd=cwd, capture_output=True, encoding="utf-8")
@@ -114,7 +191,7 @@ def test_a_failing_script_gets_its_error(tmp_path):
     done = command("bad.py", cwd=tmp_path)
     assert done.returncode == 1 and 'bad.py", line 2' in done.stderr
     assert "You must feed" in done.stderr and "During handling" not in done.stderr
-    assert not list(tmp_path.glob("*.html"))
+    assert "observer.py" not in done.stderr and not list(tmp_path.glob("*.html"))
 
 
 def test_the_page_links_script_graph_and_code(explained):

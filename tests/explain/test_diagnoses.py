@@ -76,6 +76,25 @@ def test_infinities_that_are_meant_are_not_blamed():
     assert found.op is x.op and "data fed" in found.title
 
 
+def test_a_nan_that_where_leaves_behind_is_not_blamed():
+    x = tf.placeholder(tf.float32, [2])
+    inverse = 1 / (x + 1)
+    (found,) = explain.why_nan(tf.where(x >= 0, tf.sqrt(x), inverse), {x: [-1, 1]})
+    assert found.op is inverse.op
+
+
+def test_the_gradient_of_the_branch_that_where_does_not_take():
+    w = tf.Variable([0.0, 1.0])
+    (found,) = explain.why_nan(tf.gradients(tf.where(w > 0, tf.log(w), w), w), None, started())
+    assert found.op.forward.type == "Log" and "both branches" in str(found)
+
+
+def test_a_loss_with_the_wrong_sign():
+    train = tf.train.GradientDescentOptimizer(0.1).minimize(-tf.square(tf.Variable(1.0)))
+    (found,) = explain.why_nan(train, None, started(), steps=1000)
+    assert "no lower bound: it fell from -1 to" in str(found)
+
+
 @pytest.mark.parametrize(
     ("through", "op_type", "reason"),
     [
@@ -149,6 +168,14 @@ def test_broadcasts_by_declared_shapes_and_those_that_are_meant():
     column = tf.reshape(a, [-1, 1])
     assert explain.broadcasts(b - column)
     assert not explain.broadcasts([a[:, None] - b, tf.expand_dims(a, 1) * b, column - a])
+
+
+def test_squares_that_are_wanted_are_told_from_those_that_only_meet_each_other():
+    a, b = tf.placeholder(tf.float32, [5, 3]), tf.placeholder(tf.float32, [5, 3])
+    column, flat = tf.reduce_sum(a * a, 1, keepdims=True), tf.reduce_sum(b * b, 1)
+    assert not explain.broadcasts(column + flat - 2 * tf.matmul(a, b, transpose_b=True))
+    assert not explain.broadcasts(column * tf.Variable(tf.ones([5])))
+    assert len(explain.broadcasts(flat * tf.log(column) + (1 - flat) * tf.log(1 - column))) == 2
 
 
 @pytest.mark.parametrize("is_fetched", [True, False])

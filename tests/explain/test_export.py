@@ -110,6 +110,22 @@ def test_refusals_name_the_cause_and_write_nothing(build, reason, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_only_an_earlier_export_is_replaced(tmp_path):
+    for value in (1.0, 2.0):
+        exported = explain.export(tf.constant(value), path=tmp_path / "step.py")
+    assert (tmp_path / "step.py").read_text() == exported.source
+    (tmp_path / "train.py").write_text("my_model = 1")
+    with pytest.raises(FileExistsError, match="not an earlier export"):
+        explain.export(tf.constant(1.0), path=tmp_path / "train.py")
+    assert (tmp_path / "train.py").read_text() == "my_model = 1"
+
+
+def test_an_op_may_have_the_name_of_a_module():
+    x, data = tf.placeholder(tf.float32, ()), np.arange(300, dtype=np.float32)
+    y = x * tf.constant(data, name="base64") + tf.constant(-data, name="zlib")
+    np.testing.assert_array_equal(loaded(explain.export(y, {x: 1}))["run"]({}, 2)[0], data)
+
+
 def test_text_stays_a_comment():
     name, text = 'a\nraise SystemExit #""".py', "y = x * 2  # \f \u2028\n"
     linecache.cache[name] = (len(text), None, [text.replace("\f", "\rraise SystemExit")], name)

@@ -173,3 +173,17 @@ def test_a_tape_and_a_traced_function():
         )
         assert "AssignSub" in str(explain.trace(step, arguments))
         assert w.numpy().tolist() == [1, 2]
+
+
+def test_an_optimizers_identities_are_listed_under_their_forward_op(quadratic):
+    rows = explain.stages(quadratic.train).gradients.parts[0].rows
+    heads = [row[0] for row in rows if row[0]]
+    assert len(heads) == len(set(heads))
+    handed_on = sorted(row[-1] for row in rows if row[2] == "gradient")
+    assert handed_on == ["b1/read:0", "b2/read:0", "w1/read:0", "w2/read:0"]
+    assert "Identity" not in explain.draw(quadratic.train).dot
+
+
+def test_the_code_says_what_its_helpers_are(cnn):
+    code = str(explain.stages(cnn.train, cnn.feed, cnn.session).code)
+    assert "# packed:" in code and "from minigrad.runtime.compiler.passes.packing. One" in code
