@@ -97,6 +97,9 @@ class Saver:
             prefix += f"-{int(global_step):0{self._step_digits}d}"
         if os.path.basename(prefix) == state_file:
             raise ValueError(f"{prefix} is the name of the list of checkpoints. Choose another.")
+        for other in (f".{meta_graph_suffix}", state_file):
+            if other.endswith(".index") or ".data-" in other:
+                raise ValueError(f"A file named with {other!r} would pass for a checkpoint's own.")
         if not self._variables:
             return None
         suffix = meta_graph_suffix if write_meta_graph and sess else None

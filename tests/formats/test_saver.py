@@ -275,3 +275,12 @@ def test_exporting_some_collections(sess):
     meta = tf.MetaGraphDef.FromString(Path("m.meta").read_bytes())
     assert list(meta.collection_def) == ["n"]
     assert not tf.train.export_meta_graph(collection_list=[]).collection_def
+
+
+@pytest.mark.parametrize("option", [{"meta_graph_suffix": "index"}, {"latest_filename": "m.index"}])
+def test_no_other_file_may_take_the_place_of_the_index(tmp_path, option):
+    v, sess = tf.Variable(1.0), tf.Session()
+    sess.run(v.initializer)
+    with pytest.raises(ValueError, match="checkpoint's own"):
+        tf.train.Saver().save(sess, tmp_path / "m", **option)
+    assert list(tmp_path.iterdir()) == []
