@@ -66,7 +66,7 @@ class Carrier:
         raise CannotExport(f"it uses a {type(x).__name__}, which cannot be written as NumPy code")
 
     def _array(self, x: Any) -> str:
-        dtype, array = f"np.{x.dtype.name}", np.asarray(x)
+        dtype, array, is_array = f"np.{x.dtype.name}", np.asarray(x), isinstance(x, np.ndarray)
         if x.dtype.kind not in "fiubc":
             raise CannotExport("it works on strings")
         first = array.flat[0] if array.size else x.dtype.type()
@@ -75,14 +75,11 @@ class Carrier:
         if array.size > _MOST_NUMBERS_SPELT_OUT or x.dtype.kind == "c":
             text = base64.b64encode(zlib.compress(array.tobytes(), 1)).decode()
             spelt = f"{self.spell(unpacked)}({dtype}, {array.shape}, {text!r})"
-            return spelt if isinstance(x, np.ndarray) else f"{spelt}[()]"
+            return spelt if is_array else f"{spelt}[()]"
         # By way of str, a float32 gets the fewest digits that give it back exactly.
-        numbers = self.spell(
-            (array.astype(str).astype(float) if x.dtype.kind == "f" else x).tolist()
-        )
-        return (
-            f"np.array({numbers}, {dtype})" if isinstance(x, np.ndarray) else f"{dtype}({numbers})"
-        )
+        short = array.astype(str).astype(float) if x.dtype.kind == "f" else array
+        numbers = self.spell(short.tolist())
+        return f"np.array({numbers}, {dtype})" if is_array else f"{dtype}({numbers})"
 
     def _imported(self, x: Any) -> str | None:
         """An expression for something of NumPy's or of the standard library's."""
@@ -134,11 +131,8 @@ class _WithoutTypes(ast.NodeTransformer):
 
     def generic_visit(self, node: Any) -> Any:
         if isinstance(node, ast.AnnAssign):
-            node = (
-                ast.copy_location(ast.Assign([node.target], node.value), node)
-                if node.value
-                else ast.Pass()
-            )
+            plain = ast.Assign([node.target], node.value) if node.value else ast.Pass()
+            node = ast.copy_location(plain, node)
         for field in {"annotation", "returns"}.intersection(node._fields):
             setattr(node, field, None)
         return super().generic_visit(node)

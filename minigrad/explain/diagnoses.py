@@ -107,16 +107,21 @@ def growth(session: Session | None = None) -> Findings:
     """The lines that have kept adding ops to the graph between the session's runs."""
     session = session or default_session("explain.growth")
     sizes, graph = sorted(session.graph_sizes), session.graph
-    # Between two runs that new weights lie between, a new model was built: that is no leak.
+
+    def gap_of(op: Operation) -> int:
+        """Gap 0 is before the first run, and each run of a larger graph ends another."""
+        return bisect_right(sizes, op.index)
+
+    # In a gap with new weights a new model was built, and that is no leak.
     weights = graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
-    building = {0, *(bisect_right(sizes, variable.op.index) for variable in weights)}
+    building = {0, *(gap_of(variable.op) for variable in weights)}
     built: dict[Line | None, list[Operation]] = defaultdict(list)
     for op in graph.get_operations():
-        if bisect_right(sizes, op.index) not in building:
+        if gap_of(op) not in building:
             built[op.line].append(op)
     found = []
     for line, ops in built.items():
-        gaps = Counter(bisect_right(sizes, op.index) for op in ops)
+        gaps = Counter(map(gap_of, ops))
         if len(gaps) > 1 and len(ops) > 2 * min(gaps.values()):  # three times or more
             title = f"The graph grows between runs: one line has added {count_of(len(ops), 'op')}"
             latest = f"The latest is {named(ops[-1])}."

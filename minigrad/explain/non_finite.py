@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from minigrad.core import nest, shapes
-from minigrad.core.errors import InvalidArgumentError
+from minigrad.core.errors import InvalidArgumentError, OpError
 from minigrad.core.tensor import Operation, Tensor
 from minigrad.explain.findings import Finding, Findings
 from minigrad.explain.report import Table, count_of, line_of, named, place, preview
@@ -16,7 +18,9 @@ from minigrad.runtime.session import Session
 
 # A loss that overflows after growing to so many times its first value has diverged.
 _DIVERGED = 1000
+_STEPS_AHEAD, _SECONDS_AHEAD = 1000, 1.0
 
+_INF, _NAN = 1, 2  # the kinds of fault; the worse is the larger
 _WHERE = ("Select", "SelectV2")
 _WHERE_ADVICE = (
     "tf.where differentiates both branches and gives the unused one a gradient of 0, but 0 times "
@@ -45,6 +49,22 @@ def why_nan(
     while watch.steps < steps and not watch.found:
         watch.step(run.session, run.fetches, run.feeds)
     return Findings(watch.found, f"No NaN or inf comes out of {count_of(steps, 'step')}.")
+
+
+def look_ahead(first: Run) -> list[Finding]:
+    """Repeat the step in a copy, to catch a rate that is too high before it overflows."""
+    run = Run(first.fetches, first.feeds, first.session)
+    watch, deadline = Watch(run), perf_counter() + _SECONDS_AHEAD
+    repeats = _STEPS_AHEAD if run.schedule.stores and not run.has_side_effects else 1
+    with suppress(OpError):
+        while watch.steps < repeats and not watch.found and perf_counter() < deadline:
+            watch.step(run.session, run.fetches, run.feeds)
+    # Overfitting one batch can end in a NaN that the script's changing feeds never meet.
+    if run.feeds and watch.steps > 10 and not watch.is_diverging:
+        return []
+    for finding in watch.found if run.feeds and watch.steps > 1 else ():
+        finding.parts.append("This was found by repeating the first step on the same feed.")
+    return watch.found
 
 
 class Watch:
@@ -89,7 +109,7 @@ class Watch:
             (label, x.name, shapes.show(values[x].dims), preview(values[x].known))
             for label, x in [*(("input", x) for x in inputs), ("result", first)]
         ]
-        what = "NaN" if _faults(values[first].known) == 2 else "inf"
+        what = "NaN" if _faults(values[first].known) == _NAN else "inf"
         when = f" at step {self.steps}" if self.steps > 1 else ""
         if first in run.feeds:
             title, advice = f"The {what} is in the data fed to '{first.name}'{when}", ""
@@ -156,8 +176,8 @@ def _is_chosen(given: Any, result: Any) -> bool:
 
 
 def _faults(value: Any) -> int:
-    """2 if the value holds NaN, 1 if it holds inf, and 0 if it is sound."""
+    """The worst kind of fault in the value, or 0 if it is sound."""
     array = np.asarray(value)
     if array.dtype.kind not in "fc" or np.isfinite(array).all():
         return 0
-    return 2 if np.isnan(array).any() else 1
+    return _NAN if np.isnan(array).any() else _INF

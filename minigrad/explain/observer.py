@@ -6,8 +6,7 @@ import inspect
 import os
 import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from time import perf_counter
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 from unittest.mock import patch
@@ -19,7 +18,7 @@ from minigrad.core.walk import ancestors
 from minigrad.explain.diagnoses import growth, structural
 from minigrad.explain.findings import Finding
 from minigrad.explain.loops import growth_ahead
-from minigrad.explain.non_finite import Watch
+from minigrad.explain.non_finite import Watch, look_ahead
 from minigrad.explain.run import Run
 from minigrad.runtime.arguments import read_fetches
 from minigrad.runtime.session import Session
@@ -29,7 +28,6 @@ _LIBRARIES = (
     sysconfig.get_path("stdlib"),
     "<",
 )
-_STEPS_AHEAD, _SECONDS_AHEAD = 1000, 1.0
 
 
 class Observer:
@@ -125,7 +123,7 @@ class Observer:
         assert self.run is not None
         found = [x for watch in self._watches.values() if watch for x in watch.found]
         if not found and not (self.has_trained and self.run.has_side_effects):
-            found = _look_ahead(self.run)
+            found = look_ahead(self.run)
         found += structural(self.run)
         sessions = dict.fromkeys(session for session, *_ in self._watches)
         seen = [x for session in sessions for x in growth(session)]
@@ -162,19 +160,3 @@ def _trains(run: Run) -> bool:
         variable in weights and new.dtype.is_floating and variable in ancestors(new.op.inputs[1:])
         for variable, new in run.schedule.stores.items()
     )
-
-
-def _look_ahead(first: Run) -> list[Finding]:
-    """Repeat the step in a copy, to catch a rate that is too high before it overflows."""
-    run = Run(first.fetches, first.feeds, first.session)
-    watch, deadline = Watch(run), perf_counter() + _SECONDS_AHEAD
-    repeats = _STEPS_AHEAD if run.schedule.stores and not run.has_side_effects else 1
-    with suppress(OpError):
-        while watch.steps < repeats and not watch.found and perf_counter() < deadline:
-            watch.step(run.session, run.fetches, run.feeds)
-    # Overfitting one batch can end in a NaN that the script's changing feeds never meet.
-    if run.feeds and watch.steps > 10 and not watch.is_diverging:
-        return []
-    for finding in watch.found if run.feeds and watch.steps > 1 else ():
-        finding.parts.append("This was found by repeating the first step on the same feed.")
-    return watch.found

@@ -28,6 +28,13 @@ from minigrad.explain.timing import profile
 _ASSETS = Path(__file__).parent / "assets"
 PAGE_START = "<!doctype html>\n<!-- Written by minigrad explain. -->"
 _MOST_OPS_PASS_BY_PASS = 3000
+_VIEWS: dict[str, int | str] = {
+    "best fit": "auto",
+    "outer scopes": 0,
+    "inner scopes": 3,
+    "script lines": "lines",
+    "every op": "nothing",
+}
 
 
 def page(
@@ -109,15 +116,9 @@ class _Facts:
 
     def views(self) -> Iterator[dict[str, Any]]:
         """The picture at its best fold, then at the others that show something else."""
-        best, sizes = Picture(self.run), set[int]()
-        others = {
-            "outer scopes": 0,
-            "inner scopes": 3,
-            "script lines": "lines",
-            "every op": "nothing",
-        }
-        for name, fold in {"best fit": None, **others}.items():
-            picture = best if fold is None else Picture(self.run, fold)  # type: ignore[arg-type]
+        sizes: set[int] = set()
+        for name, fold in _VIEWS.items():
+            picture = Picture(self.run, fold)
             if len(picture.nodes) in sizes or (sizes and len(picture.nodes) > 2 * LEGIBLE_NODES):
                 continue
             sizes.add(len(picture.nodes))
@@ -125,7 +126,7 @@ class _Facts:
             try:
                 yield {"name": name, "svg": picture.svg, "nodes": nodes}
             except CannotDraw as error:
-                if picture is best:
+                if fold == "auto":
                     self.notes["graph"] = str(error)
                 return
 

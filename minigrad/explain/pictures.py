@@ -23,6 +23,7 @@ from minigrad.runtime.session import Session
 BEST_NODES, LEGIBLE_NODES = 40, 80
 MOST_NODES, MOST_EDGES, MOST_SECONDS = 400, 1200, 20
 _LABEL_WIDTH = 26
+_TIE = "dir=none style=dotted color=gray50"  # between an op and its gradient
 NO_GRAPHVIZ = (
     "The picture needs Graphviz's `dot` program, which is not installed. Get it with "
     "`apt install graphviz` or `brew install graphviz`, or from graphviz.org/download."
@@ -133,30 +134,27 @@ class Picture:
     def _edge_texts(self) -> Iterator[str]:
         """Values flow down, and gradients back up. A row is: weight, op, its gradient, update."""
         is_paired = self.fold != "nothing"
-        heads = Counter(tail for tail, _ in self._edges)
-        tails = Counter(head for _, head in self._edges)
-        beside: set[Node] = set()
+        edges_out = Counter(tail for tail, _ in self._edges)
+        edges_in = Counter(head for _, head in self._edges)
+        has_neighbour: set[Node] = set()
         # A weight gets the place beside its op before a feed does.
         for tail, head in sorted(self._edges, key=lambda edge: edge[0].role != "variable"):
             style = f'color="{_COLOURS[tail.role][1]}"'
             style += "" if self._edges[tail, head] else " style=dashed"
-            is_source = tail.role in ("variable", "input") and heads[tail] == 1
-            is_sink = (tail.role, head.role, tails[head]) == ("gradient", "update", 1)
+            is_source = tail.role in ("variable", "input") and edges_out[tail] == 1
+            is_sink = tail.role == "gradient" and head.role == "update" and edges_in[head] == 1
             center = head if is_source else tail
-            if is_paired and (is_source or is_sink) and center not in beside:
-                beside.add(center)
-                yield f"{{rank=same; {tail.id} -> {head.id} [{style}]}}"
+            if is_paired and (is_source or is_sink) and center not in has_neighbour:
+                has_neighbour.add(center)
+                yield _side_by_side(tail, head, style)
             elif is_paired and tail.role == "gradient" and head.role in ("gradient", "update"):
                 yield f"{head.id} -> {tail.id} [dir=back {style}]"
             else:
                 yield f"{tail.id} -> {head.id} [{style}]"
-        for node in self.nodes if is_paired else ():
+        for node in self.nodes:
             forward = node.ops[-1].forward
-            if node.role == "gradient" and forward in self.node_of:
-                tie = (
-                    f"{self.node_of[forward].id} -> {node.id} [dir=none style=dotted color=gray50]"
-                )
-                yield f"{{rank=same; {tie}}}"
+            if is_paired and node.role == "gradient" and forward in self.node_of:
+                yield _side_by_side(self.node_of[forward], node, _TIE)
 
     @cached_property
     def svg(self) -> str:
@@ -197,6 +195,10 @@ class Picture:
             return self.svg
         except CannotDraw as error:
             return f"<p>{escape(str(error))}</p>"
+
+
+def _side_by_side(left: Node, right: Node, style: str) -> str:
+    return f"{{rank=same; {left.id} -> {right.id} [{style}]}}"
 
 
 def _label(text: str) -> str:

@@ -113,13 +113,8 @@ class Profile(Report):
             group = "(feeds, loads and stores)" if op is None else group_of(op)
             totals[group] += seconds
             backward[group] += seconds if op and op.forward else 0
-        rows = [
-            (
-                f"{t * 1e6:9.1f}",
-                f"{t / (self._total or 1):5.0%}",
-                f"{backward[name] * 1e6:11.1f}",
-                name,
-            )
-            for name, t in sorted(totals.items(), key=lambda item: -item[1])
-        ]
+        rows = []
+        for name, seconds in sorted(totals.items(), key=lambda item: -item[1]):
+            share = f"{seconds / (self._total or 1):5.0%}"
+            rows.append((f"{seconds * 1e6:9.1f}", share, f"{backward[name] * 1e6:11.1f}", name))
         return Report(f"By {what}", Table(("       µs", "share", "in gradient", what), rows))
