@@ -73,6 +73,7 @@ from minigrad.train.clipping import *
 from minigrad.variables.collections import *
 from minigrad.variables.initializers import *
 from minigrad.variables.scopes import *
+from minigrad.variables.templates import make_template as make_template
 from minigrad.variables.variable import Variable as Variable
 
 __version__ = "0.1.0"

@@ -25,6 +25,8 @@ LEFT_OUT = {
     ),
     "monitored sessions": r"^train\.(Supervisor|Scaffold|\w*Monitored\w*|\w*Hook)$",
     "run tracing (see minigrad.explain.profile)": r"^Run(Options|Metadata)$|profiler|timeline",
+    "tfdbg (see minigrad.explain)": r"^python\.debug$",
+    "the embedding projector": r"^contrib\.tensorboard$",
     "SavedModel": r"saved_model",
     "object-based checkpoints (see tf.train.Saver)": r"^train\.Checkpoint(Manager)?$",
     "gradient overrides (see tf.custom_gradient)": r"^RegisterGradient$",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -10,17 +11,20 @@ from minigrad.compat.namespaces import TENSORFLOW_VERSION
 from minigrad.control.python_ops import py_func
 from minigrad.core import dtypes
 from minigrad.core.apply import convert_to_tensor
+from minigrad.core.context import control_dependencies, name_scope
 from minigrad.core.indexed_slices import IndexedSlices
 from minigrad.core.shapes import Dimension
 from minigrad.core.tensor import Operand, Operation, Tensor, TensorLike
 from minigrad.eager.mode import disable_eager_execution
 from minigrad.ops.arithmetic import add_n
 from minigrad.ops.searching import argmax, argmin
-from minigrad.ops.shaping import cast
+from minigrad.ops.shaping import cast, identity
 from minigrad.ops.state import no_op
+from minigrad.variables.scopes import variable_scope
 
 __all__ = [
     "VERSION",
+    "AggregationMethod",
     "accumulate_n",
     "arg_max",
     "arg_min",
@@ -32,14 +36,35 @@ __all__ = [
     "disable_v2_tensorshape",
     "is_tensor",
     "numpy_function",
+    "op_scope",
     "tables_initializer",
     "to_double",
     "to_float",
     "to_int32",
     "to_int64",
+    "variable_op_scope",
+    "with_dependencies",
 ]
 
 VERSION = TENSORFLOW_VERSION
+
+
+class AggregationMethod(enum.IntEnum):
+    """Orders in which to add up a tensor's gradients. They trade memory, and give the same sum."""
+
+    ADD_N = DEFAULT = 0
+    EXPERIMENTAL_TREE = 1
+    EXPERIMENTAL_ACCUMULATE_N = 2
+
+
+def op_scope(values: Any, name: str | None, default_name: str | None = None) -> Any:
+    return name_scope(name, default_name, values)
+
+
+def variable_op_scope(
+    values: Any, name_or_scope: Any, default_name: str | None = None, *args: Any, **options: Any
+) -> Any:
+    return variable_scope(name_or_scope, default_name, values, *args, **options)
 
 
 def to_float(x: TensorLike, name: str = "ToFloat") -> Tensor:
@@ -86,6 +111,13 @@ def numpy_function(
     func: Callable[..., Any], inp: Sequence[TensorLike], Tout: Any, name: str | None = None
 ) -> Any:
     return py_func(func, inp, Tout, name=name)
+
+
+def with_dependencies(
+    dependencies: Sequence[Any], output_tensor: TensorLike, name: str | None = None
+) -> Tensor:
+    with control_dependencies(dependencies):
+        return identity(output_tensor, name or "control_dependency")
 
 
 def is_tensor(x: Any) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from minigrad.core.dtypes import as_dtype
 from minigrad.core.shapes import TensorShape
 from minigrad.core.tensor import Tensor
 from minigrad.layers import geometry
@@ -53,11 +54,17 @@ class Affine(Layer):
         self._bias_options = bias_initializer, bias_regularizer, True, bias_constraint
 
     def _add_weights(self, kernel_shape: list[int], outputs: int) -> None:
+        if self.dtype is not None and not as_dtype(self.dtype).is_floating:
+            raise TypeError(
+                f"The layer {self.name!r} takes floats, not {self.dtype!r}. Use tf.cast, or "
+                "tf.one_hot for classes."
+            )
         kernel, bias = self.variable_names
         self.kernel = self.add_weight(kernel, kernel_shape, None, *self._kernel_options)
         self.bias = None
         if self.use_bias:
             self.bias = self.add_weight(bias, [outputs], None, *self._bias_options)
+        self.built = True
 
     def _biased(self, x: Tensor) -> Tensor:
         return x if self.bias is None else activations.bias_add(x, self.bias)
@@ -74,6 +81,7 @@ class Dense(Affine):
         self.units = int(units)
 
     def build(self, input_shape: TensorShape) -> None:
+        input_shape = TensorShape(input_shape)
         if input_shape.rank in (0, 1):
             raise ValueError(f"A dense layer takes [batch, features], not shape {input_shape}.")
         self._add_weights([size_along(input_shape, -1, self), self.units], self.units)
@@ -108,6 +116,7 @@ class Conv2D(Affine):
         self._is_channels_first = geometry.is_channels_first(data_format)
 
     def _channels(self, input_shape: TensorShape) -> int:
+        input_shape = TensorShape(input_shape)
         if input_shape.rank not in (None, self.axes + 2):
             raise ValueError(
                 f"The layer {self.name!r} takes a batch axis, {self.axes} spatial and a channel "

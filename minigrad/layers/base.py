@@ -21,6 +21,7 @@ from minigrad.core.context import (
 from minigrad.core.shapes import TensorShape
 from minigrad.core.tensor import Operand, Tensor, TensorLike
 from minigrad.ops.shaping import cast, reshape, shape
+from minigrad.variables.initializers import BY_NAME
 from minigrad.variables.scopes import VariableScope, get_variable, variable_scope
 from minigrad.variables.variable import Variable
 
@@ -44,8 +45,8 @@ class Layer:
         self.trainable, self.dtype, self.built = trainable, dtype, False
         self.name = name or re.sub(r"(?<=.)(?=[A-Z][a-z])", "_", type(self).__name__).lower()
         self.activity_regularizer = activity_regularizer
-        self.trainable_weights: list[Variable] = []
-        self.non_trainable_weights: list[Variable] = []
+        self._trained: list[Variable] = []
+        self._untrained: list[Variable] = []
         self.updates: list[Tensor] = []
         self._losses: list[Tensor] = []
         #: In eager mode, the weights' penalties are computed anew whenever they are asked for.
@@ -60,13 +61,8 @@ class Layer:
         return inputs
 
     def __call__(self, inputs: TensorLike, *args: Any, **kwargs: Any) -> Tensor:
-        if self._scope is None:
-            # A name that is given, or reused, is taken as it stands. Others get `_1`, `_2`, ...
-            exact = self._given_scope or (self.name if self._reuse else None)
-            is_open = isinstance(exact, VariableScope)
-            with variable_scope(exact, self.name, [inputs], auxiliary_name_scope=not is_open) as s:
-                self._scope = s
-        with name_scope(self._scope.original_name_scope, values=[inputs]), self._variable_scope():
+        prefix = self._own_scope(inputs).original_name_scope
+        with name_scope(prefix, values=[inputs]), self._variable_scope():
             x = convert_to_tensor(inputs)
             if not self.built:
                 self.dtype = self.dtype or x.dtype.base_dtype
@@ -79,11 +75,27 @@ class Layer:
                 self._penalize_activity(outputs)
             return outputs
 
+    def _own_scope(self, *inputs: TensorLike) -> VariableScope:
+        """The layer's scope, which lies inside the one that was open when it was first needed."""
+        if self._scope is None:
+            # A name that is given, or reused, is taken as it stands. Others get `_1`, `_2`, ...
+            exact = self._given_scope or (self.name if self._reuse else None)
+            is_open = isinstance(exact, VariableScope)
+            with variable_scope(exact, self.name, inputs, auxiliary_name_scope=not is_open) as s:
+                self._scope = s
+        return self._scope
+
+    @property
+    def scope_name(self) -> str:
+        if self._scope is None:
+            raise ValueError(f"The layer {self.name!r} has no scope until it is first called.")
+        return self._scope.name
+
     def _variable_scope(self) -> Any:
         if self.built and get_default_graph().is_eager:
             return nullcontext()  # eager variables are held by objects, not found by name
         reuse = self.built or self._reuse
-        return variable_scope(self._scope, reuse=reuse, auxiliary_name_scope=False)
+        return variable_scope(self._own_scope(), reuse=reuse, auxiliary_name_scope=False)
 
     def apply(self, inputs: TensorLike, *args: Any, **kwargs: Any) -> Tensor:
         return self(inputs, *args, **kwargs)
@@ -103,10 +115,17 @@ class Layer:
         with init_scope() as graph:
             ops_before = graph.version
         dtype = dtype or self.dtype or dtypes.float32
-        variable = get_variable(
-            name, shape, dtype, initializer, trainable=trainable, constraint=constraint
-        )
-        (self.trainable_weights if trainable else self.non_trainable_weights).append(variable)
+        if isinstance(initializer, str):
+            if initializer not in BY_NAME:
+                raise ValueError(f"{initializer!r} is none of the initializers {list(BY_NAME)}.")
+            initializer = BY_NAME[initializer]()
+        if not (regularizer is None or callable(regularizer)):
+            raise TypeError(f"A regularizer is a function like tf.nn.l2_loss, not {regularizer!r}.")
+        with self._variable_scope():
+            variable = get_variable(
+                name, shape, dtype, initializer, trainable=trainable, constraint=constraint
+            )
+        (self._trained if trainable else self._untrained).append(variable)
         if regularizer is not None and variable.graph.is_eager:
             self._penalties.append(partial(regularizer, variable))
         elif regularizer is not None and variable.op.index >= ops_before:
@@ -143,11 +162,18 @@ class Layer:
 
     @property
     def weights(self) -> list[Variable]:
-        return self.trainable_weights + self.non_trainable_weights
+        return self._trained + self._untrained
+
+    @property
+    def trainable_weights(self) -> list[Variable]:
+        return self._trained if self.trainable else []
+
+    @property
+    def non_trainable_weights(self) -> list[Variable]:
+        return self._untrained if self.trainable else self.weights
 
     variables = weights
-    trainable_variables = property(lambda self: self.trainable_weights)
-    non_trainable_variables = property(lambda self: self.non_trainable_weights)
+    trainable_variables, non_trainable_variables = trainable_weights, non_trainable_weights
 
 
 def as_function(kind: Callable[..., Layer]) -> Callable[..., Tensor]:

@@ -51,6 +51,8 @@ class BatchNormalization(Layer):
         gamma_constraint: Any = None,
         *,
         renorm: bool = False,
+        renorm_clipping: Any = None,  # these two count only with `renorm`
+        renorm_momentum: float = 0.99,
         fused: bool | None = None,
         **options: Any,
     ) -> None:
@@ -71,6 +73,7 @@ class BatchNormalization(Layer):
         )
 
     def build(self, input_shape: TensorShape) -> None:
+        input_shape = TensorShape(input_shape)
         rank = len(input_shape)
         self.axis = [positive_axis(axis, rank) for axis in self.axis]
         self.fused = self.fused and rank in self.fused_ranks and self.axis in ([1], [3])
@@ -87,6 +90,7 @@ class BatchNormalization(Layer):
         self.moving_variance = add(
             "moving_variance", sizes, None, self._first_variance, trainable=False
         )
+        self.built = True
 
     def call(self, inputs: Tensor, training: Any = False) -> Tensor:
         statistics: list[Any] = [self.moving_mean, self.moving_variance]

@@ -74,6 +74,7 @@ def _pooling(default_name: str, pool: Callable[..., Tensor], axes: int) -> Calla
             x = geometry.channels_to_last(convert_to_tensor(inputs))
             return geometry.channels_to_first(pool(x, window, steps, padding.upper()))
 
+    pooling.__name__ = pooling.__qualname__ = default_name
     return pooling
 
 

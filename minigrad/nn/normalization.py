@@ -39,9 +39,10 @@ def moments(
         is_half = given.dtype.base_dtype is dtypes.float16  # its squares would overflow
         values = cast(given, dtypes.float32) if is_half else given
         mean = reduce_mean(values, axes, keepdims=True, name="mean")
-        variance = reduce_mean(squared_difference(values, mean), axes, keep, "variance")
-        if not keep:
-            mean = reduce_sum(mean, axes) if isinstance(axes, Tensor) else squeeze(mean, axes)
+        variance = reduce_mean(squared_difference(values, mean), axes, True, "variance")
+        if not keep:  # checkpoints name a moving average of either after its Squeeze
+            drop: Any = reduce_sum if isinstance(axes, Tensor) else squeeze
+            mean, variance = drop(mean, axes), drop(variance, axes)
         return cast(mean, given.dtype), cast(variance, given.dtype)
 
 

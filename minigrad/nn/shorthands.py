@@ -8,6 +8,7 @@ from minigrad.core import dtypes
 from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import name_scope
 from minigrad.core.tensor import Tensor, TensorLike
+from minigrad.nn.normalization import batch_normalization
 from minigrad.ops.activations import bias_add, relu, sigmoid
 from minigrad.ops.arithmetic import multiply
 from minigrad.ops.comparisons import equal, is_finite, logical_and, where
@@ -22,6 +23,7 @@ from minigrad.ops.shaping import cast, shape
 
 __all__ = [
     "atrous_conv2d",
+    "batch_norm_with_global_normalization",
     "crelu",
     "in_top_k",
     "relu_layer",
@@ -62,6 +64,20 @@ def atrous_conv2d(
 ) -> Tensor:
     """A convolution whose filter has its cells `rate` apart."""
     return conv2d(value, filters, 1, padding, dilations=rate, name=name)
+
+
+def batch_norm_with_global_normalization(
+    t: TensorLike,
+    m: TensorLike,
+    v: TensorLike,
+    beta: TensorLike,
+    gamma: TensorLike,
+    variance_epsilon: float,
+    scale_after_normalization: bool,
+    name: str | None = None,
+) -> Tensor:
+    scale = gamma if scale_after_normalization else None
+    return batch_normalization(t, m, v, beta, scale, variance_epsilon, name)
 
 
 def zero_fraction(value: TensorLike, name: str | None = None) -> Tensor:

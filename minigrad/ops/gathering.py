@@ -319,6 +319,8 @@ def one_hot(
     name: str | None = None,
 ) -> Tensor:
     """For each index, `depth` values of which that one is on. An index out of range has none."""
+    if isinstance(indices, np.ndarray) and indices.dtype.kind == "f" and not (indices % 1).any():
+        indices = indices.astype(np.int64)  # labels that were read from a table of floats
     with name_scope(name, "one_hot", [indices, depth, on_value, off_value]) as scope:
         given = {"on_value": on_value, "off_value": off_value}
         values = {k: convert_to_tensor(v, dtype, k) for k, v in given.items() if v is not None}

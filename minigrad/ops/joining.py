@@ -145,6 +145,8 @@ def split(
     name: str | None = "split",
 ) -> list[Tensor]:
     """Cut `value` along `axis`: into so many equal parts, or into parts of the given sizes."""
+    if isinstance(value, int):
+        raise TypeError("Since TensorFlow 1.0 the order is tf.split(value, parts, axis).")
     with graph_for([value]).as_default():
         sizes = convert_to_tensor(num_or_size_splits)
     if sizes.dims == () and sizes.constant is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -23,11 +24,13 @@ from minigrad.ops.gathering import (
     segments_rule,
     unsorted_segment_sum,
 )
+from minigrad.ops.joining import concat
 from minigrad.ops.reductions import reduce_max
-from minigrad.ops.shaping import cast
+from minigrad.ops.shaping import cast, rank, reshape, shape, size
 
 __all__ = [
     "dynamic_partition",
+    "dynamic_stitch",
     "segment_max",
     "segment_mean",
     "segment_min",
@@ -130,3 +133,19 @@ def dynamic_partition(
     with name_scope(name, "DynamicPartition", [data, partitions]):
         checked = gather(range_(num_partitions), partitions)  # refuses a number out of range
         return [boolean_mask(data, equal(checked, part)) for part in range(num_partitions)]
+
+
+def dynamic_stitch(
+    indices: Sequence[TensorLike], data: Sequence[TensorLike], name: str | None = None
+) -> Tensor:
+    """Undo `dynamic_partition`: row `indices[k][i]` is `data[k][i]`. The last to name it wins."""
+    with name_scope(name, "DynamicStitch", [*indices, *data]):
+        places = concat([reshape(part, [-1]) for part in indices], 0)
+        rows = [
+            reshape(values, concat([[size(part)], shape(values)[rank(part) :]], 0))
+            for part, values in zip(indices, data, strict=True)
+        ]
+        count = _count(places)
+        checked = gather(range_(count), places)  # refuses a negative index
+        sources = unsorted_segment_max(range_(size(places)), checked, count)
+        return segment_of_each_row(concat(rows, 0), sources)

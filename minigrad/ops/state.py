@@ -40,6 +40,9 @@ def assign(
 
     `use_locking` changes nothing here or elsewhere: every update is atomic.
     """
+    if isinstance(ref, Tensor) and ref.op.type == "StridedSlice" and hasattr(ref, "assign"):
+        updated: Tensor = ref.assign(value, name)  # a slice of a variable
+        return updated
     if not (hasattr(ref, "dtype") and getattr(ref, "ref", ref).dtype.is_ref):
         raise AttributeError(f"Only a tf.Variable can be assigned to, and {ref!r} is not one.")
     return apply("Assign", ref, value, name=name, validate_shape=validate_shape is not False)

@@ -9,7 +9,7 @@ from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import name_scope
 from minigrad.core.indexed_slices import IndexedSlices
 from minigrad.core.tensor import Tensor, TensorLike
-from minigrad.ops.arithmetic import add_n, maximum, minimum, square
+from minigrad.ops.arithmetic import add_n, divide, maximum, minimum, square
 from minigrad.ops.comparisons import where_v2
 from minigrad.ops.elementary import sqrt
 from minigrad.ops.reductions import reduce_sum
@@ -29,18 +29,19 @@ def clip_by_norm(
     t: TensorLike, clip_norm: TensorLike, axes: Any = None, name: str | None = None
 ) -> Any:
     """`t`, scaled down if need be so that its length along `axes` is at most `clip_norm`."""
-    with name_scope(name, "clip_by_norm", [t, clip_norm]):
+    with name_scope(name, "clip_by_norm", [t, clip_norm]) as scope:
         values = _values(t)
         squares = reduce_sum(square(values), axes, keepdims=True)
         # The inner choice keeps sqrt's infinite slope at 0 out of the gradient.
         length = where_v2(squares > 0, sqrt(where_v2(squares > 0, squares, 1)), squares)
-        return _like(t, values * clip_norm / maximum(length, clip_norm))
+        return _like(t, divide(values * clip_norm, maximum(length, clip_norm), scope))
 
 
 def global_norm(t_list: Sequence[Any], name: str | None = None) -> Tensor:
     """The length of all the tensors together, as one long vector. None is passed over."""
     with name_scope(name, "global_norm", t_list):
-        return sqrt(add_n([reduce_sum(square(_values(t))) for t in t_list if t is not None]))
+        squares = [reduce_sum(square(_values(t))) for t in t_list if t is not None]
+        return sqrt(add_n(squares or [0.0]), "global_norm")
 
 
 def clip_by_global_norm(

@@ -9,7 +9,7 @@ from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import GraphKeys, add_to_collection, get_default_graph, name_scope
 from minigrad.core.tensor import Tensor, TensorLike
 from minigrad.ops.arithmetic import minimum
-from minigrad.ops.constants import zeros
+from minigrad.ops.constants import zeros, zeros_like
 from minigrad.ops.shaping import cast
 from minigrad.ops.state import assign, assign_add, assign_sub, group
 from minigrad.train.slots import slot_variable
@@ -93,7 +93,7 @@ class ExponentialMovingAverage:
         if isinstance(item, Variable):
             add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, item)
             return slot_variable(item, self.name, item.initialized_value)
-        return slot_variable(item, self.name, lambda: zeros(item.shape, item.dtype))
+        return slot_variable(item, self.name, lambda: zeros_like(item))
 
     def average(self, var: Any) -> Variable | None:
         return self._averages.get(var)

@@ -12,8 +12,8 @@ from minigrad.core.context import GraphKeys, get_default_graph, name_scope
 from minigrad.core.graph import Graph
 from minigrad.core.tensor import Tensor, TensorLike
 from minigrad.ops.arithmetic import maximum, minimum
-from minigrad.ops.comparisons import where_v2
-from minigrad.ops.elementary import ceil, cos, exp, floor
+from minigrad.ops.comparisons import equal, where_v2
+from minigrad.ops.elementary import ceil, cos, exp, floor, log
 from minigrad.ops.shaping import cast, identity
 from minigrad.variables.initializers import zeros_initializer
 from minigrad.variables.scopes import get_variable
@@ -21,6 +21,7 @@ from minigrad.variables.variable import Variable
 
 __all__ = [
     "cosine_decay",
+    "cosine_decay_restarts",
     "create_global_step",
     "exponential_decay",
     "get_global_step",
@@ -137,10 +138,37 @@ def cosine_decay(
     """Half a cosine wave, from `learning_rate` down to `alpha` times that."""
 
     def decayed(rate: Tensor, step: Tensor, period: Tensor, least: Tensor) -> Any:
-        wave = 0.5 * (1 + cos(math.pi * (minimum(step, period) / period)))
-        return rate * ((1 - least) * wave + least)
+        return rate * ((1 - least) * _half_wave(minimum(step, period) / period) + least)
 
     return _schedule(name or "CosineDecay", learning_rate, global_step, decayed, decay_steps, alpha)
+
+
+def _half_wave(share: Tensor) -> Any:
+    return 0.5 * (1 + cos(math.pi * share))
+
+
+def cosine_decay_restarts(
+    learning_rate: TensorLike,
+    global_step: Any,
+    first_decay_steps: TensorLike,
+    t_mul: TensorLike = 2.0,
+    m_mul: TensorLike = 1.0,
+    alpha: TensorLike = 0.0,
+    name: str | None = None,
+) -> Any:
+    """`cosine_decay` over and over, each time `t_mul` times as long and `m_mul` times as high."""
+
+    def decayed(rate: Tensor, step: Tensor, first: Tensor, t: Any, m: Any, least: Any) -> Any:
+        elapsed, is_even = step / first, equal(t, 1)
+        # The lengths are a geometric series, whose formulas fail when they are all alike.
+        t = where_v2(is_even, 2, t)
+        restarts = floor(where_v2(is_even, elapsed, log(1 - elapsed * (1 - t)) / log(t)))
+        since = (elapsed - (1 - t**restarts) / (1 - t)) / t**restarts
+        share = where_v2(is_even, elapsed - restarts, since)
+        return rate * ((1 - least) * m**restarts * _half_wave(share) + least)
+
+    settings = first_decay_steps, t_mul, m_mul, alpha
+    return _schedule(name or "SGDRDecay", learning_rate, global_step, decayed, *settings)
 
 
 def piecewise_constant(

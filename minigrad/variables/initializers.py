@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +13,11 @@ from minigrad.core import dtypes, shapes
 from minigrad.core.dtypes import DType, as_dtype
 from minigrad.core.tensor import Tensor
 from minigrad.ops.constants import constant, ones, zeros
-from minigrad.ops.diagonals import matrix_transpose
-from minigrad.ops.linalg import cholesky, matrix_triangular_solve
-from minigrad.ops.matmul import matmul
+from minigrad.ops.diagonals import matrix_diag_part
+from minigrad.ops.elementary import sign
+from minigrad.ops.linalg import qr
 from minigrad.ops.random import random_normal, random_uniform, truncated_normal
-from minigrad.ops.shaping import cast, reshape
+from minigrad.ops.shaping import reshape, transpose
 
 __all__ = [
     "constant_initializer",
@@ -190,12 +192,24 @@ class orthogonal_initializer(Initializer):
             raise ValueError(f"An orthogonal initializer needs two axes or more, not {sizes}.")
         rows, columns = math.prod(sizes[:-1]), sizes[-1]
         tall = random_normal(sorted([rows, columns], reverse=True), dtype=dtype, seed=self.seed)
-        # If tall = Q R, then R is the Cholesky factor of tallᵀ tall. That squares the condition
-        # number, so the work is done in float64.
-        tall = cast(tall, dtypes.float64)
-        lower = cholesky(matmul(tall, tall, transpose_a=True))
-        wide = cast(matrix_triangular_solve(lower, matrix_transpose(tall)), dtype)
-        result: Tensor = self.gain * reshape(
-            wide if rows < columns else matrix_transpose(wide), sizes
-        )
+        q, r = qr(tall)
+        q *= sign(matrix_diag_part(r))  # QR's own choice of signs would favour some matrices
+        result: Tensor = self.gain * reshape(transpose(q, [1, 0]) if rows < columns else q, sizes)
         return result
+
+
+#: The names by which a layer may be told its initializer. The plain random ones are narrow there.
+BY_NAME: dict[str, Callable[..., Initializer]] = {
+    "zeros": zeros_initializer,
+    "ones": ones_initializer,
+    "orthogonal": orthogonal_initializer,
+    "glorot_normal": glorot_normal_initializer,
+    "glorot_uniform": glorot_uniform_initializer,
+    "he_normal": partial(variance_scaling_initializer, 2.0, "fan_in", "truncated_normal"),
+    "he_uniform": partial(variance_scaling_initializer, 2.0, "fan_in", "uniform"),
+    "lecun_normal": partial(variance_scaling_initializer, 1.0, "fan_in", "truncated_normal"),
+    "lecun_uniform": partial(variance_scaling_initializer, 1.0, "fan_in", "uniform"),
+    "random_normal": partial(random_normal_initializer, 0.0, 0.05),
+    "random_uniform": partial(random_uniform_initializer, -0.05, 0.05),
+    "truncated_normal": partial(truncated_normal_initializer, 0.0, 0.05),
+}

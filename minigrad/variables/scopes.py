@@ -8,7 +8,7 @@ import inspect
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 from minigrad.core import dtypes, shapes
@@ -23,7 +23,6 @@ __all__ = [
     "get_local_variable",
     "get_variable",
     "get_variable_scope",
-    "make_template",
     "no_regularizer",
     "variable_scope",
 ]
@@ -59,7 +58,7 @@ class VariableScope:
         self.regularizer = regularizer
 
     def get_collection(self, name: str) -> list[Any]:
-        return get_default_graph().get_collection(name, self.name + "/")
+        return get_default_graph().get_collection(name, self.full_name(""))
 
     def global_variables(self) -> list[Variable]:
         return self.get_collection(GraphKeys.GLOBAL_VARIABLES)
@@ -92,7 +91,29 @@ def get_variable_scope() -> VariableScope:
     return _store().scope
 
 
-@contextmanager
+class _Block:
+    """A `with` block that, unlike `contextmanager`'s, can be kept and entered again."""
+
+    def __init__(self, start: Callable[[], Any]) -> None:
+        self._start = start
+        self._open: list[Any] = []
+
+    def __enter__(self) -> VariableScope:
+        block = self._start()
+        scope: VariableScope = block.__enter__()
+        self._open.append(block)
+        return scope
+
+    def __exit__(self, *error: object) -> None:
+        self._open.pop().__exit__(*error)
+
+
+def _as_block(steps: Callable[..., Iterator[VariableScope]]) -> Callable[..., _Block]:
+    once = contextmanager(steps)
+    return wraps(steps)(lambda *args, **kwargs: _Block(partial(once, *args, **kwargs)))
+
+
+@_as_block
 def variable_scope(
     name_or_scope: str | VariableScope | None,
     default_name: str | None = None,
@@ -219,27 +240,6 @@ def no_regularizer(_: Any) -> None:
     """As a variable's `regularizer`, this turns off that of its scope."""
 
 
-def make_template(
-    name_: str, func_: Callable[..., Any], create_scope_now_: bool = False, **fixed: Any
-) -> Callable[..., Any]:
-    """`func_` in a scope of its own: the first call makes variables, and the rest share them."""
-    scope, calls = None, 0
-    if create_scope_now_:
-        with variable_scope(None, name_) as scope:
-            pass
-
-    def template(*args: Any, **kwargs: Any) -> Any:
-        nonlocal scope, calls
-        with variable_scope(scope, name_, reuse=calls > 0) as scope:
-            if not calls and get_default_graph().is_eager:
-                scope.reuse = AUTO_REUSE  # or the variables would not be kept
-            result = func_(*args, **fixed | kwargs)
-        calls += 1
-        return result
-
-    return template
-
-
 def _get_or_make(
     name: str,
     shape: Any = None,
@@ -252,7 +252,7 @@ def _get_or_make(
     variables, dims = _store().variables, shapes.as_dims(shape)
     if name in variables and (reuse or not variables[name].graph.is_eager):
         return _shared(variables[name], name, dims, dtype, reuse)
-    if reuse is True:
+    if reuse and reuse is not AUTO_REUSE:
         raise ValueError(
             f"Variable {name} does not exist, or was not made by tf.get_variable, so it cannot be "
             "reused. To make it on first use, set reuse=tf.AUTO_REUSE."
@@ -282,6 +282,8 @@ def _initial_value(name: str, dims: shapes.Dims, dtype: Any, initializer: Any) -
             raise ValueError(f"Variable {name} is given its value, so it must not have a shape.")
         return initializer
     parameters = inspect.signature(initializer).parameters
+    if "seed" in parameters and "shape" not in parameters:
+        raise TypeError(f"The initializer of {name} is a function that makes one: add () to it.")
     if shapes.is_full(dims):
         unused = {"partition_info": None} if "partition_info" in parameters else {}
         return partial(initializer, list(dims), dtype=as_dtype(dtype).base_dtype, **unused)

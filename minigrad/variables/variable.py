@@ -57,6 +57,7 @@ class Variable(Operand):
         name: str | None = None,
         *,
         dtype: Any = None,
+        expected_shape: Any = None,  # TensorFlow does not read it either
         constraint: Callable[[Tensor], Tensor] | None = None,
         use_resource: bool | None = None,
         shape: Any = None,

@@ -12,14 +12,15 @@ from minigrad.core.context import GraphKeys, control_dependencies, get_default_g
 from minigrad.core.tensor import Tensor, TensorLike
 from minigrad.layers.geometry import is_channels_first
 from minigrad.nn.normalization import batch_normalization, moments
-from minigrad.ops.activations import relu
+from minigrad.ops import activations
+from minigrad.ops.gathering import one_hot
 from minigrad.ops.shaping import identity
 from minigrad.variables.initializers import ones_initializer, zeros_initializer
 from minigrad.variables.scopes import get_variable, variable_scope
 
 __all__ = ["avg_pool2d", "batch_norm", "conv2d", "conv2d_transpose", "convolution2d", "dropout"]
 __all__ += ["convolution2d_transpose", "flatten", "fully_connected", "layer_norm", "linear"]
-__all__ += ["max_pool2d"]
+__all__ += ["max_pool2d", "one_hot_encoding", "relu", "softmax"]
 __all__ += weights.__all__
 
 _XAVIER, _ZEROS = weights.xavier_initializer(), zeros_initializer()
@@ -48,7 +49,7 @@ def _affine(
     default_name: str,
     sizes: list[Any],
     inputs: TensorLike,
-    activation_fn: Any = relu,
+    activation_fn: Any = activations.relu,
     normalizer_fn: Any = None,
     normalizer_params: dict[str, Any] | None = None,
     weights_initializer: Any = _XAVIER,
@@ -84,6 +85,9 @@ def _affine(
 def fully_connected(inputs: TensorLike, num_outputs: int, *args: Any, **options: Any) -> Tensor:
     """A dense layer that ends in a ReLU unless told otherwise. `_affine` lists the options."""
     return _affine(layers.Dense, "fully_connected", [num_outputs], inputs, *args, **options)
+
+
+relu = fully_connected
 
 
 def linear(inputs: TensorLike, num_outputs: int, **options: Any) -> Tensor:
@@ -153,6 +157,23 @@ avg_pool2d = _pooling(layers.average_pooling2d, "AvgPool2D")
 def flatten(inputs: TensorLike, outputs_collections: Any = None, scope: Any = None) -> Tensor:
     with name_scope(scope, "Flatten", [inputs]):
         return _finish(layers.flatten(inputs), None, outputs_collections)
+
+
+def softmax(logits: TensorLike, scope: str | None = None) -> Tensor:
+    with name_scope(scope, "softmax", [logits]):
+        return activations.softmax(logits)
+
+
+def one_hot_encoding(
+    labels: TensorLike,
+    num_classes: TensorLike,
+    on_value: TensorLike = 1.0,
+    off_value: TensorLike = 0.0,
+    outputs_collections: Any = None,
+    scope: str | None = None,
+) -> Tensor:
+    with name_scope(scope, "OneHotEncoding", [labels]):
+        return _finish(one_hot(labels, num_classes, on_value, off_value), None, outputs_collections)
 
 
 def dropout(
