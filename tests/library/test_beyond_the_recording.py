@@ -144,3 +144,13 @@ def test_unseeded_dropout_keeps_its_share():
 def test_refusals(build, message):
     with pytest.raises((ValueError, TypeError, NotImplementedError), match=message):
         build(tf.ones([3, 3]))
+
+
+def test_slips_from_other_versions_are_named():
+    x = tf.ones([2, 2])
+    with pytest.raises(TypeError, match=r"order is tf\.split\(value"):
+        tf.split(1, 2, x)
+    with pytest.raises(TypeError, match="regularizer is a function"):
+        tf.layers.dense(x, 2, kernel_regularizer="l2")
+    with pytest.raises(TypeError, match=r"add \(\) to it"):
+        tf.layers.dense(x, 2, kernel_initializer=tf.initializers.he_normal)
