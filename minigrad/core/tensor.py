@@ -23,6 +23,7 @@ def _operator(op_type: str, name: str | None = None, flip: bool = False) -> Any:
     def method(*operands: TensorLike) -> Any:
         return FUNCTIONS["apply"](op_type, *(operands[::-1] if flip else operands), name=name)
 
+    method.__name__ = op_type
     return method
 
 
@@ -30,6 +31,7 @@ def _method(function: str, flip: bool = False, **defaults: Any) -> Any:
     def method(*args: Any, **kwargs: Any) -> Any:
         return FUNCTIONS[function](*(args[::-1] if flip else args), **defaults, **kwargs)
 
+    method.__name__ = function
     return method
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from minigrad.control.subgraph import SubGraph
-from minigrad.core import dtypes
+from minigrad.core import dtypes, nest
 from minigrad.core.apply import convert_to_tensor
 from minigrad.core.context import (
     GraphKeys,
@@ -43,7 +43,7 @@ class Layer:
         _reuse: Any = None,
     ) -> None:
         self.trainable, self.dtype, self.built = trainable, dtype, False
-        self.name = name or re.sub(r"(?<=.)(?=[A-Z][a-z])", "_", type(self).__name__).lower()
+        self.name = name or _snake_case(type(self).__name__)
         self.activity_regularizer = activity_regularizer
         self._trained: list[Variable] = []
         self._untrained: list[Variable] = []
@@ -63,10 +63,13 @@ class Layer:
     def __call__(self, inputs: TensorLike, *args: Any, **kwargs: Any) -> Tensor:
         prefix = self._own_scope(inputs).original_name_scope
         with name_scope(prefix, values=[inputs]), self._variable_scope():
-            x = convert_to_tensor(inputs)
+            # A list of tensors is several inputs, and any other list is one.
+            items = inputs if isinstance(inputs, list | tuple) else ()
+            several = any(isinstance(item, Operand) for item in items)
+            x: Any = list(map(convert_to_tensor, inputs)) if several else convert_to_tensor(inputs)
             if not self.built:
-                self.dtype = self.dtype or x.dtype.base_dtype
-                self.build(x.shape)
+                self.dtype = self.dtype or nest.flatten(x)[0].dtype.base_dtype
+                self.build(nest.map_structure(Tensor.get_shape, x))
                 self.built = True
             if get_default_graph().is_eager:
                 self._losses.clear()  # they were the last call's
@@ -176,12 +179,17 @@ class Layer:
     trainable_variables, non_trainable_variables = trainable_weights, non_trainable_weights
 
 
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=.)(?=[A-Z][a-z])", "_", name).lower()
+
+
 def as_function(kind: Callable[..., Layer]) -> Callable[..., Tensor]:
     """`dense(x, 10, name="a")` for `Dense(10, name="a")(x)`, where `reuse` shares by name."""
 
     def function(inputs: TensorLike, *args: Any, reuse: Any = None, **options: Any) -> Tensor:
         return kind(*args, _scope=options.get("name"), _reuse=reuse, **options)(inputs)
 
+    function.__name__ = function.__qualname__ = _snake_case(kind.__name__)
     function.__doc__ = (
         f"Make a `{kind.__name__}` from the other arguments, and call it on `inputs`."
     )

@@ -154,3 +154,16 @@ def test_slips_from_other_versions_are_named():
         tf.layers.dense(x, 2, kernel_regularizer="l2")
     with pytest.raises(TypeError, match=r"add \(\) to it"):
         tf.layers.dense(x, 2, kernel_initializer=tf.initializers.he_normal)
+
+
+def test_a_layer_of_your_own_may_take_several_inputs():
+    class Product(tf.layers.Layer):
+        def build(self, input_shape):
+            self.sizes = [shape.as_list() for shape in input_shape]
+
+        def call(self, inputs):
+            return tf.matmul(*inputs)
+
+    layer = Product()
+    assert tf.Session().run(layer([tf.ones([1, 3]), tf.ones([3, 2])])).tolist() == [[3, 3]]
+    assert layer.sizes == [[1, 3], [3, 2]]
