@@ -1,6 +1,7 @@
 """Programs that could slow down as they go on: growing graphs, changing shapes and denormals."""
 
 from functools import partial
+from itertools import cycle, islice
 from statistics import median
 from typing import Any
 
@@ -61,17 +62,23 @@ def chain(length: int) -> dict[str, float]:
 
 
 def adam_with_dead_units(steps: int) -> list[float]:
-    """The time of each step. Half the units die at step 10, and their averages then decay."""
+    """The time of a step near the 100th, and near the last. Half the units die at step 10."""
     tf, model = tf1("minigrad"), mlp([784, 128, 10], 32, ADAM)
     sess, inputs, _, train_op = build(tf, model)
-    feeds = [dict(zip(inputs, batch, strict=True)) for batch in model.batches]
+    feeds = cycle([dict(zip(inputs, batch, strict=True)) for batch in model.batches])
     biases = tf.trainable_variables()[1]
-    times = []
-    for step in range(steps):
+    for step, feed in enumerate(islice(feeds, steps - 50)):
         if step == 10:
             biases.load(np.where(np.arange(128) % 2, sess.run(biases), -100), sess)
-        times.append(seconds_of(partial(sess.run, train_op, feeds[step % len(feeds)])))
-    return times
+        if step == 50:
+            young = sess.fork()
+        sess.run(train_op, feed)
+    # The two take turns, so that a drift in the machine's speed meets both alike.
+    times = [
+        [seconds_of(partial(session.run, train_op, feed)) for session in (young, sess)]
+        for feed in islice(feeds, 100)
+    ]
+    return [median(column) for column in zip(*times, strict=True)]
 
 
 def section(settings: Settings) -> Table:
@@ -107,7 +114,7 @@ def section(settings: Settings) -> Table:
         against_itself(title, long[stage], f"{length // 10:,} ops", short[stage], 15)
 
     steps = settings.scaled(10_000)
-    times = in_process(adam_with_dead_units, steps + 50)
+    early, late = in_process(adam_with_dead_units, steps)
     title = f"Adam with dead ReLU units: step {steps:,}"
-    against_itself(title, median(times[-100:]), "step 100", median(times[50:150]), 1.15)
+    against_itself(title, late, "step 100", early, 1.15)
     return table

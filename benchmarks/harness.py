@@ -36,7 +36,7 @@ class Settings:
 
     @property
     def repeats(self) -> int:
-        """How many processes to take the best of, for what happens only once in a process."""
+        """How many processes to take the best of."""
         return 1 if self.quick else 3
 
     def scaled(self, size: int) -> int:

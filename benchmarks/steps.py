@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle, islice
+from operator import itemgetter
 from statistics import geometric_mean
 from typing import Any
 
@@ -56,7 +57,13 @@ def best_of_each(times: Mapping[str, float]) -> dict[str, float]:
 def microseconds(name: str, ways: Iterable[str], settings: Settings) -> dict[str, float]:
     """The step's time in each of `ways` whose framework takes part, once their losses agree."""
     present = taking_part(ways, settings)
-    results = {way: in_process(measure, way, name, settings.seconds) for way in present}
+    # A machine's speed drifts over seconds, so the sides take turns, and each keeps its best.
+    seconds = settings.seconds / settings.repeats
+    turns = [
+        {way: in_process(measure, way, name, seconds) for way in present}
+        for _ in range(settings.repeats)
+    ]
+    results = {way: min((t[way] for t in turns), key=itemgetter("seconds")) for way in present}
     require_same_losses(name, {way: result["losses"] for way, result in results.items()})
     if diverged := [way for way in present if not math.isfinite(results[way]["last"])]:
         raise BenchmarkError(f"{name} diverged while it was timed, on {diverged}.")

@@ -16,6 +16,8 @@ from minigrad.ops.windows import FEW_CHANNELS, Sizes, Window, as_matrix, batches
 
 # A product has one row for each image and column: enough to keep BLAS busy, and to fit the cache.
 _FEWEST_ROWS, _MOST_ROWS = 128, 1024
+# With so few channels, a gradient is cheaper to unfold than the images' shares are to add back.
+_SHALLOW = 16
 
 
 def suits(shape: Sizes, window: Window) -> bool:
@@ -36,6 +38,10 @@ def correlate(images: Array, filter: Array, window: Window) -> Array:
 
 
 def backprop_input(shape: Sizes, filter: Array, grad: Array, window: Window) -> Array:
+    is_centred = grad.shape[1:3] == shape[1:3] and all(a == b for a, b in window.margins)
+    if is_centred and FEW_CHANNELS < grad.shape[3] <= max(_SHALLOW, shape[3]):
+        # The gradient is itself a convolution, with the filter turned round.
+        return correlate(grad, np.ascontiguousarray(filter[::-1, ::-1].swapaxes(2, 3)), window)
     across, result = window.one_row(), np.empty(shape, grad.dtype)
     weights = np.ascontiguousarray(np.moveaxis(filter[::-1], 3, 1))
     for part in batches(len(grad), window.stops[1], _MOST_ROWS):

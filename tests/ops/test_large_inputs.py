@@ -182,7 +182,7 @@ def test_convolution_by_its_definition(size, strides, dilations, padding, channe
 @pytest.mark.parametrize("count", [40, 300])
 @pytest.mark.parametrize(
     ("size", "padding"),
-    [((2, 1), "SAME"), ((3, 4), "SAME"), ((9, 9), "SAME"), ((3, 2), "VALID"), ((4, 3), "VALID")],
+    [((2, 1), "SAME"), ((3, 4), "SAME"), ((9, 5), "SAME"), ((3, 2), "VALID"), ((4, 3), "VALID")],
 )
 def test_convolution_in_strips_by_its_definition(size, padding, count):
     with mock.patch.object(strips, "correlate", wraps=strips.correlate) as correlate:
